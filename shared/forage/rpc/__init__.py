@@ -1,0 +1,1 @@
+"""gRPC as every Forage service speaks it."""

@@ -1,0 +1,57 @@
+"""Everything that a process reads from its environment, as `FORAGE_*` variables."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from forage.services import Service
+
+MEGABYTE = 1_000_000
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FORAGE_", env_ignore_empty=True, frozen=True)
+
+    data: Path = Field(default_factory=lambda: user_data_path("forage"))
+    model_cache: Path = Field(default_factory=lambda: user_cache_path("forage") / "models")
+    admin_key: SecretStr | None = None
+
+    # Where the gateway listens, and where the gRPC services and every metrics port do.
+    host: str = "127.0.0.1"
+    port: int = 7700
+    service_host: str = "127.0.0.1"
+    # Where callers find each gRPC service. The service itself listens on that port.
+    encoder_address: str = "127.0.0.1:7701"
+    retrieval_address: str = "127.0.0.1:7702"
+    patches_address: str = "127.0.0.1:7703"
+    # The gateway's; the other services follow in the order of `Service`.
+    metrics_port: int = 7750
+
+    redis_url: str = "redis://127.0.0.1:6379"
+    session_redis_url: str | None = None
+    queue_bytes: int = Field(512 * MEGABYTE, gt=0)
+    session_seconds: int = Field(3600, gt=0)
+
+    # The models of new indexes. An index keeps those that it began with.
+    text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    picture_model: str = "google/siglip2-base-patch16-224"
+    threads: int | None = Field(None, gt=0)
+
+    image_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    image_fetch_seconds: float = Field(10, gt=0)
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    @field_validator("image_hosts", mode="before")
+    @classmethod
+    def _split_on_commas(cls, hosts: object) -> object:
+        return hosts.lower().replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    def address(self, service: Service) -> str:
+        address: str = getattr(self, f"{service}_address")
+        return address
+
+    def metrics_port_of(self, service: Service) -> int:
+        return self.metrics_port + list(Service).index(service)
