@@ -22,7 +22,3 @@ _OPTIONS = [
 
 def channel(settings: Settings, service: Service) -> grpc.Channel:
     return grpc.insecure_channel(settings.address(service), _OPTIONS)
-
-
-def async_channel(settings: Settings, service: Service) -> grpc.aio.Channel:
-    return grpc.aio.insecure_channel(settings.address(service), _OPTIONS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import grpc
 
@@ -31,13 +31,13 @@ def abort(context: grpc.ServicerContext, error: ForageError) -> NoReturn:
 
 @contextmanager
 def calling(service: Service) -> Iterator[None]:
-    """Turn a failed call in the block, blocking or awaited, into a `ForageError`."""
+    """Turn a failed call in the block into a `ForageError`."""
     try:
         yield
     except grpc.RpcError as error:
-        for name, slug in error.trailing_metadata() or ():  # type: ignore[misc]
-            if name == _CODE_HEADER:
-                raise ForageError(Code[str(slug).upper()], error.details() or "") from error
+        headers: Any = error.trailing_metadata() or ()
+        if slug := dict(headers).get(_CODE_HEADER):
+            raise ForageError(Code[slug.upper()], error.details() or "") from error
         late = error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
         cause = "did not answer in time" if late else "cannot be reached"
         raise ForageError(Code.UNAVAILABLE, f"The {service} service {cause}. Try again shortly.") from error

@@ -1,0 +1,170 @@
+"""The list of indexes, in the durable Redis: what the admin set, and what retrieval found inside."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from redis import Redis
+from redis.client import Pipeline
+
+from forage.errors import Code, ForageError
+from forage.stored import Stored
+from forage.text.languages import LANGUAGES
+from forage.v1.encoder_pb2 import Model
+
+_DEFINITIONS = "forage:indexes"
+_CONTENTS = "forage:contents"
+_DROPPED = "forage:dropped"
+
+FieldName = Annotated[str, Field(min_length=1, max_length=256)]
+
+
+class IndexSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    id_field: FieldName = "id"
+    text_fields: list[FieldName] | None = Field(
+        None, max_length=1000, description="The fields to search; `null` for every string field."
+    )
+    image_field: FieldName = "image"
+    displayed_fields: list[FieldName] | None = Field(
+        None, max_length=1000, description="The fields that hits and search keys show; `null` for all."
+    )
+    text_model: str | None = Field(
+        None, min_length=1, description="A Hugging Face name or a folder; `null` for the server's default."
+    )
+    language: str = Field("en", description="An ISO 639-1 code. It chooses the stemmer and the stop words.")
+    models: dict[str, str | None] = Field({}, description="Trained models by role; `null` for the default.")
+
+    @field_validator("language")
+    @classmethod
+    def _known(cls, language: str) -> str:
+        if language not in LANGUAGES:
+            raise ValueError(f"it should be one of {', '.join(sorted(LANGUAGES))}")
+        return language
+
+
+class Definition(Stored):
+    name: str
+    # Tells an index from an earlier one of the same name, and names its queue and its folder.
+    uid: str = Field(default_factory=lambda: secrets.token_hex(8))
+    settings: IndexSettings
+    picture_model: str
+
+
+class Space(BaseModel):
+    """The weights that made one kind of an index's vectors."""
+
+    model: str
+    fingerprint: str
+    width: int
+
+    def served_by(self) -> Model:
+        return Model(name=self.model, fingerprint=self.fingerprint)
+
+
+class TextSpace(Space):
+    # The model's usual cosine between a query and a passage that has nothing, or much, to do with it.
+    unrelated: float
+    related: float
+
+
+class Contents(Stored):
+    documents: int = 0
+    has_text: bool = False
+    has_pictures: bool = False
+    text_space: TextSpace | None = None
+    picture_space: Space | None = None
+    # The mean number of terms that the stored BM25 weights assume.
+    mean_length: float | None = None
+    # Grows with every write.
+    revision: int = 0
+    # Documents written or deleted since the store was last optimised.
+    changes: int = 0
+
+
+@dataclass(frozen=True)
+class Index:
+    definition: Definition
+    contents: Contents
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    @property
+    def uid(self) -> str:
+        return self.definition.uid
+
+    @property
+    def settings(self) -> IndexSettings:
+        return self.definition.settings
+
+    @property
+    def text_model(self) -> Model:
+        space = self.contents.text_space
+        return space.served_by() if space else Model(name=self.settings.text_model)
+
+    @property
+    def picture_model(self) -> Model:
+        space = self.contents.picture_space
+        return space.served_by() if space else Model(name=self.definition.picture_model)
+
+
+class Catalog:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def find(self, name: str) -> Index | None:
+        definition = self._redis.hget(_DEFINITIONS, name)
+        return self._complete(definition) if definition else None
+
+    def get(self, name: str) -> Index:
+        if index := self.find(name):
+            return index
+        raise ForageError(
+            Code.INDEX_NOT_FOUND, f"There is no index `{name}`. Add documents to it to create it."
+        )
+
+    def all(self) -> list[Index]:
+        return sorted(map(self._complete, self._redis.hvals(_DEFINITIONS)), key=lambda index: index.name)
+
+    def create(self, definition: Definition) -> Index:
+        """Add the index unless one of that name exists; give whichever stands."""
+        self._redis.hsetnx(_DEFINITIONS, definition.name, definition.model_dump_json())
+        return self.get(definition.name)
+
+    def update(self, name: str, change: Callable[[Index], IndexSettings]) -> Index:
+        def attempt(pipe: Pipeline) -> None:
+            index = self.get(name)
+            definition = index.definition.model_copy(update={"settings": change(index)})
+            pipe.multi()
+            pipe.hset(_DEFINITIONS, name, definition.model_dump_json())
+
+        self._redis.transaction(attempt, _DEFINITIONS)
+        return self.get(name)
+
+    def drop(self, index: Index) -> None:
+        pipe = self._redis.pipeline()
+        pipe.hdel(_DEFINITIONS, index.name)
+        pipe.sadd(_DROPPED, index.uid)
+        pipe.execute()
+
+    def dropped(self) -> list[str]:
+        """The uids whose data is to be erased. An index that is merely absent is never erased."""
+        uids: set[Any] = self._redis.smembers(_DROPPED)
+        return [uid.decode() for uid in uids]
+
+    def forget(self, uid: str) -> None:
+        self._redis.hdel(_CONTENTS, uid)
+        self._redis.srem(_DROPPED, uid)
+
+    def save_contents(self, uid: str, contents: Contents) -> None:
+        self._redis.hset(_CONTENTS, uid, contents.model_dump_json())
+
+    def _complete(self, stored: bytes | str) -> Index:
+        definition = Definition.load(stored)
+        contents = self._redis.hget(_CONTENTS, definition.uid)
+        return Index(definition, Contents.load(contents) if contents else Contents())

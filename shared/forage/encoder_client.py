@@ -1,0 +1,63 @@
+"""Calls to the encoder, in arrays and with deadlines."""
+
+from collections.abc import Sequence
+
+import grpc
+
+from forage.errors import Code, ForageError
+from forage.rpc.status import calling
+from forage.services import Service
+from forage.v1 import encoder_pb2 as pb
+from forage.v1.common_pb2 import Box
+from forage.v1.encoder_pb2_grpc import EncoderServiceStub
+from forage.vectors import Floats, unpack
+
+# Long enough to load a built model from disk on the first query.
+_QUERY_SECONDS = 10
+# Long enough to download and build one.
+_INDEXING_SECONDS = 900
+
+
+class EncoderClient:
+    def __init__(self, channel: grpc.Channel, purpose: pb.Purpose.ValueType) -> None:
+        self._stub = EncoderServiceStub(channel)
+        self._purpose = purpose
+        self._seconds = _QUERY_SECONDS if purpose == pb.PURPOSE_QUERY else _INDEXING_SECONDS
+
+    def describe(self, name: str) -> pb.DescribeModelResponse:
+        with calling(Service.ENCODER):
+            return self._stub.DescribeModel(pb.DescribeModelRequest(name=name), timeout=self._seconds)
+
+    def texts(self, model: pb.Model, texts: Sequence[str]) -> list[Floats]:
+        """A vector of size 0 stands for a text that the model cannot read."""
+        if not texts:
+            return []
+        request = pb.EncodeTextsRequest(model=model, purpose=self._purpose, texts=texts)
+        with calling(Service.ENCODER):
+            return [unpack(vector) for vector in self._stub.EncodeTexts(request, timeout=self._seconds).vectors]
+
+    def pictures(
+        self,
+        model: pb.Model,
+        files: Sequence[bytes],
+        *,
+        box: Box | None = None,
+        with_patches: bool = False,
+        with_thumbnail: bool = False,
+    ) -> list[pb.EncodedPicture | ForageError]:
+        if not files:
+            return []
+        request = pb.EncodePicturesRequest(
+            model=model,
+            purpose=self._purpose,
+            files=files,
+            box=box,
+            with_patches=with_patches,
+            with_thumbnail=with_thumbnail,
+        )
+        with calling(Service.ENCODER):
+            pictures = self._stub.EncodePictures(request, timeout=self._seconds).pictures
+        return [
+            ForageError(Code[p.failure.code.upper()], p.failure.message) if p.HasField("failure") else p
+            for p in pictures
+        ]

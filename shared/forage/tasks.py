@@ -1,0 +1,96 @@
+"""Tasks: the progress of work that was answered 202, in the durable Redis."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import orjson
+from pydantic import BaseModel
+from redis import Redis
+from redis.client import Pipeline
+
+from forage.errors import Code, ForageError
+from forage.stored import FORMAT, check_format
+
+_KEPT_SECONDS = 7 * 24 * 3600
+_FAILURES_LISTED = 10_000
+
+Status = Literal["enqueued", "processing", "succeeded", "failed", "canceled"]
+
+
+class Failure(BaseModel):
+    id: str | None
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, id: str | None, error: ForageError) -> "Failure":
+        return cls(id=id, code=error.code.slug, message=error.message)
+
+
+class Task(BaseModel):
+    task_id: str
+    index: str
+    status: Status
+    # Items dealt with, the failed ones included.
+    done: int
+    total: int
+    failed: list[Failure]
+    # Why the task as a whole failed.
+    error: Failure | None = None
+    result: dict[str, Any] | None = None
+
+
+def new_task_id() -> str:
+    return secrets.token_hex(12)
+
+
+class Tasks:
+    """The methods that take a pipeline join the caller's transaction."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def get(self, task_id: str) -> Task:
+        pipe = self._redis.pipeline()
+        pipe.hgetall(_key(task_id))
+        pipe.lrange(_failures_key(task_id), 0, -1)
+        stored, failed = pipe.execute()
+        if not stored:
+            raise task_not_found(task_id)
+        fields = {name.decode(): orjson.loads(value) for name, value in stored.items()}
+        check_format(fields.pop("format"), "The task")
+        return Task(task_id=task_id, failed=[Failure.model_validate_json(f) for f in failed], **fields)
+
+    def begin(self, pipe: Pipeline, task_id: str, index: str, total: int) -> None:
+        _set(pipe, task_id, format=FORMAT, index=index, status="enqueued", done=0, total=total)
+
+    def start(self, pipe: Pipeline, task_id: str) -> None:
+        _set(pipe, task_id, status="processing")
+
+    def advance(self, pipe: Pipeline, task_id: str, done: int, failed: Sequence[Failure]) -> None:
+        pipe.hincrby(_key(task_id), "done", done)
+        if failed:
+            pipe.rpush(_failures_key(task_id), *(f.model_dump_json() for f in failed[:_FAILURES_LISTED]))
+            pipe.ltrim(_failures_key(task_id), 0, _FAILURES_LISTED - 1)
+
+    def finish(self, pipe: Pipeline, task_id: str, status: Status, **more: object) -> None:
+        _set(pipe, task_id, status=status, **more)
+        pipe.expire(_key(task_id), _KEPT_SECONDS)
+        pipe.expire(_failures_key(task_id), _KEPT_SECONDS)
+
+
+def task_not_found(task_id: str) -> ForageError:
+    return ForageError(Code.TASK_NOT_FOUND, f"There is no task `{task_id}`. Finished ones are kept a week.")
+
+
+def _set(pipe: Pipeline, task_id: str, **fields: object) -> None:
+    pipe.hset(_key(task_id), mapping={name: orjson.dumps(value) for name, value in fields.items()})
+
+
+def _key(task_id: str) -> str:
+    return f"forage:task:{task_id}"
+
+
+def _failures_key(task_id: str) -> str:
+    return f"forage:failures:{task_id}"

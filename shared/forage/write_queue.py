@@ -1,0 +1,173 @@
+"""The write queue: one Redis stream an index, capped in bytes over all of them.
+
+A task is cut into small writes, so that progress shows and a crash repeats little. A write leaves the stream
+only once its effect is on disk, in the transaction that advances its task.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import orjson
+from redis import Redis
+from redis.client import Pipeline
+from redis.lock import Lock
+
+from forage.catalog import Index
+from forage.errors import Code, ForageError
+from forage.stored import FORMAT, check_format
+from forage.tasks import Failure, Status, Tasks, new_task_id
+
+_BYTES = "forage:queue-bytes"
+_WAKE = "forage:queue-wake"
+_WRITE_BYTES = 250_000
+_WRITE_ITEMS = 128
+LEASE_SECONDS = 5
+
+
+class Action(StrEnum):
+    REPLACE = "replace"
+    MERGE = "merge"
+    DELETE = "delete"
+    DELETE_MATCHING = "delete_matching"
+
+
+@dataclass(frozen=True)
+class Write:
+    entry: bytes
+    task_id: str
+    action: Action
+    # A JSON array of documents, of ids, or of one filter.
+    body: bytes
+    ends_task: bool
+
+    def items(self) -> list[Any]:
+        items: list[Any] = orjson.loads(self.body)
+        return items
+
+
+@dataclass(frozen=True)
+class Outcome:
+    done: int
+    failed: list[Failure] = field(default_factory=list)
+    result: dict[str, Any] | None = None
+
+
+class WriteQueue:
+    def __init__(self, redis: Redis, capacity: int) -> None:
+        self._redis = redis
+        self._capacity = capacity
+        self._tasks = Tasks(redis)
+        self._admitting = threading.Lock()
+
+    def submit(
+        self, index: Index, action: Action, items: Sequence[Any], failed: Sequence[Failure] = ()
+    ) -> str:
+        """Queue the items as one task. `failed` are those that the caller has already turned down."""
+        bodies = list(_cut(map(orjson.dumps, items))) or [b"[]"]
+        size, task_id = sum(map(len, bodies)), new_task_id()
+        pipe = self._redis.pipeline()
+        self._tasks.begin(pipe, task_id, index.name, total=len(items) + len(failed))
+        self._tasks.advance(pipe, task_id, len(failed), failed)
+        for number, body in enumerate(bodies, 1):
+            ends = int(number == len(bodies))
+            pipe.xadd(
+                _stream(index.uid),
+                {"format": FORMAT, "task": task_id, "action": action.value, "body": body, "ends": ends},
+            )
+        pipe.hincrby(_BYTES, index.uid, size)
+        pipe.publish(_WAKE, index.uid)
+        # A lock and not WATCH: the consumer changes the count so often that a large write would never win.
+        with self._admitting:
+            waiting = sum(self.backlog().values())
+            # An empty queue takes any body, or a small cap would refuse a large one for ever.
+            if waiting and waiting + size > self._capacity:
+                raise ForageError(
+                    Code.QUEUE_FULL,
+                    f"The write queue holds {waiting:,} of {self._capacity:,} bytes and has no room for "
+                    f"{size:,} more. Send this again after `Retry-After` seconds.",
+                )
+            pipe.execute()
+        return task_id
+
+    def backlog(self) -> dict[str, int]:
+        """The waiting bytes of each index that has any, by uid."""
+        sizes: dict[Any, Any] = self._redis.hgetall(_BYTES)
+        return {uid.decode(): int(size) for uid, size in sizes.items() if int(size)}
+
+    def wakeups(self, at_least_every: float) -> Iterator[None]:
+        with self._redis.pubsub() as subscription:
+            subscription.subscribe(_WAKE)
+            while True:
+                subscription.get_message(timeout=at_least_every)
+                yield
+
+    def lease(self, uid: str) -> Lock:
+        """Held by an index's one consumer, who renews it."""
+        lease: Lock = self._redis.lock(f"forage:lease:{uid}", timeout=LEASE_SECONDS, thread_local=False)
+        return lease
+
+    def peek(self, uid: str, after: Write | None = None) -> Write | None:
+        entries: Any = self._redis.xrange(_stream(uid), min=b"(" + after.entry if after else "-", count=1)
+        if not entries:
+            return None
+        entry, fields = entries[0]
+        check_format(int(fields[b"format"]), "A queued write")
+        action = Action(fields[b"action"].decode())
+        return Write(entry, fields[b"task"].decode(), action, fields[b"body"], fields[b"ends"] == b"1")
+
+    def start(self, write: Write) -> None:
+        pipe = self._redis.pipeline()
+        self._tasks.start(pipe, write.task_id)
+        pipe.execute()
+
+    def settle(self, uid: str, write: Write, outcome: Outcome) -> None:
+        pipe = self._redis.pipeline()
+        _remove(pipe, uid, write)
+        self._tasks.advance(pipe, write.task_id, outcome.done, outcome.failed)
+        if write.ends_task:
+            self._tasks.finish(pipe, write.task_id, "succeeded", result=outcome.result)
+        pipe.execute()
+
+    def fail(self, uid: str, write: Write, error: ForageError) -> None:
+        self._abandon(uid, write, "failed", error=Failure.of(None, error).model_dump())
+
+    def cancel_all(self, uid: str) -> None:
+        while write := self.peek(uid):
+            self._abandon(uid, write, "canceled")
+        self._redis.delete(_stream(uid))
+        self._redis.hdel(_BYTES, uid)
+
+    def _abandon(self, uid: str, first: Write, status: Status, **more: object) -> None:
+        """End the task, and take this write and the task's later ones out of the queue."""
+        pipe = self._redis.pipeline()
+        write: Write | None = first
+        while write:
+            _remove(pipe, uid, write)
+            write = None if write.ends_task else self.peek(uid, after=write)
+        self._tasks.finish(pipe, first.task_id, status, **more)
+        pipe.execute()
+
+
+def _remove(pipe: Pipeline, uid: str, write: Write) -> None:
+    pipe.xdel(_stream(uid), write.entry)
+    pipe.hincrby(_BYTES, uid, -len(write.body))
+
+
+def _stream(uid: str) -> str:
+    return f"forage:queue:{uid}"
+
+
+def _cut(items: Iterable[bytes]) -> Iterator[bytes]:
+    batch: list[bytes] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += len(item)
+        if size >= _WRITE_BYTES or len(batch) >= _WRITE_ITEMS:
+            yield b"[%s]" % b",".join(batch)
+            batch, size = [], 0
+    if batch:
+        yield b"[%s]" % b",".join(batch)
