@@ -118,11 +118,9 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 def _eight_bit_grey(image: Image.Image) -> Image.Image:
     """Pillow's own conversion clips deep grey at 255, which turns nearly all of it white."""
-    if image.mode.startswith("I;16"):
-        white = 65535.0
-    else:  # 32-bit files have no agreed white: floats mostly end at 1, measurements anywhere
-        white = max(1.0, float(np.nanmax(image)))
     levels = np.asarray(image)
+    # 32-bit files have no agreed white: floats mostly end at 1, measurements anywhere.
+    white = 65535 if image.mode.startswith("I;16") else levels.max(initial=1, where=np.isfinite(levels))
     scaled = np.nan_to_num(np.multiply(levels, 255 / white, dtype=np.float32), copy=False)
     grey = scaled.clip(0, 255, out=scaled).round(out=scaled).astype(np.uint8)
     if "transparency" in image.info:

@@ -1,0 +1,1 @@
+"""Text to search terms, for every language. `analyser` is the way in."""

@@ -1,0 +1,125 @@
+"""Finds Burmese in the Zawgyi encoding and converts it to Unicode.
+
+Zawgyi gives Unicode's Myanmar code points other meanings, so converting what is already Unicode corrupts it.
+Each phrase is scored by the Markov model of Google's myanmar-tools, and takes its neighbours' encoding unless
+it has clear evidence of its own: one text may hold both, and many short phrases are valid in either.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import icu
+from myanmartools import ZawgyiDetector
+
+from forage.text.burmese import fix_digits
+
+_PHRASE = re.compile(r"[\u1000-\u109f\ua9e0-\ua9ff\uaa60-\uaa7f]+")
+# Zawgyi stores glyphs from left to right: those before a letter, the letter, and those on or after it.
+_CLUSTER = re.compile(
+    r"[\u1031\u103b\u107e-\u1084]{0,4}."
+    r"[\u102b-\u1030\u1032-\u103a\u103c-\u103e\u105a\u1060-\u1069\u106c\u106d\u1070-\u107d\u1085\u1087-\u108e"
+    r"\u1093-\u1096]{0,8}"
+)
+# Spelling that Unicode Burmese does not have. Any Zawgyi longer than a few words shows some.
+_NOT_UNICODE_BURMESE = re.compile(
+    r"[\u1033\u1034\u105a-\u1097]"
+    r"|[\u1031\u103b](?<![\u1000-\u1021\u103b-\u103f].)"
+    r"|\u1039(?![\u1000-\u1021])"
+    r"|\u103a[\u102b-\u102e\u1030\u1032]"
+)
+_FEW_WORDS = 60  # code points
+
+# In natural logarithms of the odds.
+_PRIOR_AGAINST_ZAWGYI = 1.0
+_SWITCH_COST = 6.0
+_SURE = 30.0
+
+
+class Converted(NamedTuple):
+    text: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+    """`text[i]` came from `original[starts[i] : ends[i]]`."""
+
+
+def to_unicode(text: str) -> str:
+    """The text with its Zawgyi parts converted, and everything else as it was."""
+    converted = convert(text)
+    return converted.text if converted else text
+
+
+def convert(text: str) -> Converted | None:
+    """The conversion with the origin of each character, or None if the text has no Zawgyi."""
+    if text.isascii() or not (phrases := _zawgyi_phrases(text)):
+        return None
+    parts: list[str] = []
+    starts: list[int] = []
+    ends: list[int] = []
+
+    def keep(start: int, end: int) -> None:
+        parts.append(text[start:end])
+        starts.extend(range(start, end))
+        ends.extend(range(start + 1, end + 1))
+
+    done = 0
+    for phrase in phrases:
+        keep(done, phrase.start())
+        clusters = []
+        for cluster in _CLUSTER.finditer(text, *phrase.span()):
+            clusters.append(unicode := _convert_cluster(cluster[0]))
+            starts += [cluster.start()] * len(unicode)
+            ends += [cluster.end()] * len(unicode)
+        parts.append(fix_digits("".join(clusters)))
+        done = phrase.end()
+    keep(done, len(text))
+    return Converted("".join(parts), starts, ends)
+
+
+def _zawgyi_phrases(text: str) -> list[re.Match[str]]:
+    if not _PHRASE.search(text):
+        return []
+    phrases = list(_PHRASE.finditer(text))
+    if sum(len(phrase[0]) for phrase in phrases) > _FEW_WORDS and not _NOT_UNICODE_BURMESE.search(text):
+        return []
+    labels = _likeliest_labels([_log_odds(phrase[0]) for phrase in phrases])
+    return [phrase for phrase, is_zawgyi in zip(phrases, labels, strict=True) if is_zawgyi]
+
+
+def _likeliest_labels(log_odds: list[float]) -> Iterator[bool]:
+    """Viterbi over two states. `lead` is how far the best path ending in Zawgyi is ahead of the other."""
+    leads = []
+    lead = -_PRIOR_AGAINST_ZAWGYI
+    for evidence in log_odds:
+        lead = max(-_SWITCH_COST, min(_SWITCH_COST, lead)) + evidence
+        leads.append(lead)
+    labels = [lead > 0]
+    for lead in reversed(leads[:-1]):
+        labels.append(lead > 0 if abs(lead) > _SWITCH_COST else labels[-1])
+    return reversed(labels)
+
+
+def _log_odds(phrase: str) -> float:
+    probability = _detector().get_zawgyi_probability(phrase[:_FEW_WORDS])
+    if probability == -math.inf:  # digits only
+        return 0.0
+    if not 0 < probability < 1:
+        return _SURE if probability else -_SURE
+    return math.log(probability / (1 - probability))
+
+
+@lru_cache(maxsize=1 << 12)
+def _convert_cluster(cluster: str) -> str:
+    return str(_transliterator().transliterate(cluster))
+
+
+@cache
+def _detector() -> ZawgyiDetector:
+    return ZawgyiDetector()
+
+
+@cache
+def _transliterator() -> icu.Transliterator:
+    return icu.Transliterator.createInstance("Zawgyi-my")
