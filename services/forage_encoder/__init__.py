@@ -1,0 +1,1 @@
+"""Model serving: text and pictures to vectors and patch vectors."""
