@@ -1,0 +1,3 @@
+from forage_cli.main import app
+
+app(prog_name="forage")

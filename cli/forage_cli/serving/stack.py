@@ -1,0 +1,127 @@
+"""`forage serve`: every service as its own process, with the Redis servers that they need."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+import httpx
+from filelock import FileLock, Timeout
+
+from forage.admin_key import ensure_admin_key
+from forage.services import Service
+from forage.settings import Settings
+from forage_cli import runtime
+from forage_cli.environment import variable
+from forage_cli.failure import CommandError
+from forage_cli.serving.ports import claim_ports, port_of, reachable, require_free_ports
+from forage_cli.serving.private_redis import PrivateRedis, make_socket_folder, private_servers
+from forage_cli.serving.readiness import redis_obstacle, require_own_redis, stack_obstacle, wait_for
+from forage_cli.serving.supervisor import Interrupted, Supervisor
+from forage_cli.terminal import say
+
+# -P keeps the working folder's own modules out of the children.
+_FORAGE = (sys.executable, "-P", "-m", "forage_cli")
+# NumPy's work here is small, and idle BLAS threads spin on the cores that the encoder needs.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str] = ()) -> None:
+    """Run until interrupted. `folder` is indexed once the stack is ready; `searches` are then offered."""
+    with _locked(settings.data), claim_ports(settings) as ports:
+        require_own_redis(settings)
+        placed = settings.model_copy(update=ports)
+        for service in Service:
+            require_free_ports(placed, service)
+        try:
+            ensure_admin_key(settings)
+        except ValueError as error:
+            raise CommandError(str(error)) from None
+        sockets = make_socket_folder(settings.data)
+        servers = private_servers(settings, sockets)
+        state = _describe(placed, servers)
+
+        def publish(pids: dict[str, int]) -> None:
+            state.pids = pids
+            with suppress(OSError):  # a full disk is no reason to stop answering searches
+                state.save(settings.data)
+
+        chosen = {"data": settings.data, "host": settings.host, **ports}
+        environment = _environment(chosen | {server.setting: server.url for server in servers})
+        with Supervisor(environment, [sockets, settings.data / runtime.FILE_NAME], publish) as supervisor:
+            try:
+                publish({})
+                _start(supervisor, placed, servers, state.url)
+                supervisor.restarting = state.ready = True
+                publish(state.pids)
+                _greet(settings, state.url)
+                if folder:
+                    supervisor.run_job([*_FORAGE, "index", str(folder.absolute())])
+                for search in searches:
+                    say(f"Try:  {command_line(settings, 'search')} {search}")
+                supervisor.wait_until(lambda: False)
+            except Interrupted:
+                say("Stopping.")
+
+
+def command_line(settings: Settings, command: str) -> str:
+    """What to type in another terminal to aim a command at this stack."""
+    default = Settings.model_fields["data"].get_default(call_default_factory=True)
+    return shlex.join(["forage", command, *(["--data", str(settings.data)] * (settings.data != default))])
+
+
+@contextmanager
+def _locked(data: Path) -> Iterator[None]:
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        held = FileLock(data / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        other = runtime.read_runtime(data)
+        where = f" at {other.url} (process {other.pid})" if other else ""
+        raise CommandError(
+            f"Forage is already running on {data}{where}. Stop it, or give this one another --data folder."
+        ) from None
+    with held:
+        yield
+
+
+def _describe(settings: Settings, servers: list[PrivateRedis]) -> runtime.Runtime:
+    return runtime.Runtime(
+        pid=os.getpid(),
+        url=f"http://{reachable(settings.host, settings.port)}",
+        ports={service: port_of(settings, service) for service in Service},
+        metrics_ports={service: settings.metrics_port_of(service) for service in Service},
+        redis_urls={server.name: server.url for server in servers},
+    )
+
+
+def _environment(chosen: Mapping[str, object]) -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name != "FORAGE_URL"}
+    return inherited | _ONE_THREAD | {variable(setting): str(value) for setting, value in chosen.items()}
+
+
+def _start(supervisor: Supervisor, settings: Settings, servers: list[PrivateRedis], url: str) -> None:
+    if supervisor.run_job([*_FORAGE, "prepare"]):
+        raise CommandError("The models could not be prepared. See the lines above.")
+    for server in servers:
+        supervisor.keep_running(server.name, server.command, server.log)
+    for server in servers:
+        wait_for(supervisor, partial(redis_obstacle, server.url))
+    # Callers start after what they call, and so stop before it.
+    layers = {Service.ENCODER: 0, Service.RETRIEVAL: 1, Service.GATEWAY: 3}
+    for service in sorted(Service, key=lambda service: layers.get(service, 2)):
+        supervisor.keep_running(service, [*_FORAGE, "run", service])
+    with httpx.Client(base_url=url, trust_env=False) as gateway:
+        wait_for(supervisor, partial(stack_obstacle, settings, gateway))
+
+
+def _greet(settings: Settings, url: str) -> None:
+    key = "the value of FORAGE_ADMIN_KEY" if settings.admin_key else f"run {command_line(settings, 'key')}"
+    say(f"Forage is ready at {url}", "bold green")
+    say(f"  API reference  {url}/docs")
+    say(f"  Admin key      {key}")
+    say(f"  Data           {settings.data}")
+    say("Ctrl-C stops it.", "dim")
