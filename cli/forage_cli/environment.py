@@ -7,6 +7,7 @@ from pydantic_core import ErrorDetails
 
 from forage.settings import Settings
 from forage_cli.failure import CommandError
+from forage_cli.runtime import DEMO_FOLDER, read_runtime
 
 
 def load_settings(**options: Any) -> Settings:
@@ -16,6 +17,13 @@ def load_settings(**options: Any) -> Settings:
     except ValidationError as error:
         raise CommandError(" ".join(map(_explain, error.errors()))) from None
     return settings.model_copy(update={"data": settings.data.expanduser().absolute()})
+
+
+def or_running_demo(settings: Settings) -> Settings:
+    """The demo's settings while it alone runs, so that trying it takes no options."""
+    demo = settings.data / DEMO_FOLDER
+    only_demo_runs = read_runtime(demo) and not read_runtime(settings.data)
+    return settings.model_copy(update={"data": demo}) if only_demo_runs else settings
 
 
 def variable(setting: str) -> str:

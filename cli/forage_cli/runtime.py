@@ -6,6 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 FILE_NAME = "runtime.json"
+# Inside the data folder; it is the data folder of `forage demo`.
+DEMO_FOLDER = "demo"
 
 
 class Runtime(BaseModel):

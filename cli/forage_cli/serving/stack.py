@@ -15,7 +15,7 @@ from forage.admin_key import ensure_admin_key
 from forage.services import Service
 from forage.settings import Settings
 from forage_cli import runtime
-from forage_cli.environment import variable
+from forage_cli.environment import or_running_demo, variable
 from forage_cli.failure import CommandError
 from forage_cli.serving.ports import claim_ports, port_of, reachable, require_free_ports
 from forage_cli.serving.private_redis import PrivateRedis, make_socket_folder, private_servers
@@ -61,16 +61,17 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
                 if folder:
                     supervisor.run_job([*_FORAGE, "index", str(folder.absolute())])
                 for search in searches:
-                    say(f"Try:  {command_line(settings, 'search')} {search}")
+                    say(f"Try:  {_command_line(settings, 'search')} {search}")
                 supervisor.wait_until(lambda: False)
             except Interrupted:
                 say("Stopping.")
 
 
-def command_line(settings: Settings, command: str) -> str:
+def _command_line(settings: Settings, command: str) -> str:
     """What to type in another terminal to aim a command at this stack."""
     default = Settings.model_fields["data"].get_default(call_default_factory=True)
-    return shlex.join(["forage", command, *(["--data", str(settings.data)] * (settings.data != default))])
+    is_found = settings.data == or_running_demo(settings.model_copy(update={"data": default})).data
+    return f"forage {command}" if is_found else f"forage {command} --data {shlex.quote(str(settings.data))}"
 
 
 @contextmanager
@@ -119,7 +120,7 @@ def _start(supervisor: Supervisor, settings: Settings, servers: list[PrivateRedi
 
 
 def _greet(settings: Settings, url: str) -> None:
-    key = "the value of FORAGE_ADMIN_KEY" if settings.admin_key else f"run {command_line(settings, 'key')}"
+    key = "the value of FORAGE_ADMIN_KEY" if settings.admin_key else f"run {_command_line(settings, 'key')}"
     say(f"Forage is ready at {url}", "bold green")
     say(f"  API reference  {url}/docs")
     say(f"  Admin key      {key}")

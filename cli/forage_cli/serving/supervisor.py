@@ -21,7 +21,7 @@ _STEADY_SECONDS = 10
 
 # Leads the children's process group and reads a pipe from the supervisor. However the supervisor ends, the
 # pipe closes; the warden then removes its arguments and kills the group. Every store survives such a kill.
-_WARDEN = 'trap "" HUP INT TERM; read -r _; rm -rf -- "$@"; kill -s KILL 0'
+_WARDEN = 'trap "" HUP INT TERM; read -r _; command -p rm -rf -- "$@"; kill -s KILL 0'
 
 
 class Interrupted(Exception):

@@ -1,0 +1,1 @@
+"""`forage index`: a folder or a file of records, into an index."""

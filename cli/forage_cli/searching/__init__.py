@@ -1,0 +1,1 @@
+"""`forage search`: one search, or a session in the terminal."""
