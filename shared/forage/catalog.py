@@ -79,6 +79,8 @@ class Contents(Stored):
     picture_space: Space | None = None
     # The mean number of terms that the stored BM25 weights assume.
     mean_length: float | None = None
+    # Grows whenever the spaces are chosen anew, which only an empty index does.
+    era: int = 0
     # Grows with every write.
     revision: int = 0
     # Documents written or deleted since the store was last optimised.
@@ -99,13 +101,18 @@ class Index:
         return self.definition.uid
 
     @property
+    def edition(self) -> str:
+        """Vectors from two editions may not be compared."""
+        return f"{self.uid}.{self.contents.era}"
+
+    @property
     def settings(self) -> IndexSettings:
         return self.definition.settings
 
     @property
     def text_model(self) -> Model:
         space = self.contents.text_space
-        return space.served_by() if space else Model(name=self.settings.text_model)
+        return space.served_by() if space else Model(name=self.settings.text_model or "")
 
     @property
     def picture_model(self) -> Model:

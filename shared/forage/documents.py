@@ -15,7 +15,11 @@ def id_of(document: Mapping[str, Any], id_field: str) -> str:
     value = document.get(id_field)
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         value = int(value)
-    if isinstance(value, str | int) and not isinstance(value, bool) and 0 < len(str(value)) <= MAX_ID_CHARACTERS:
+    if (
+        isinstance(value, str | int)
+        and not isinstance(value, bool)
+        and 0 < len(str(value)) <= MAX_ID_CHARACTERS
+    ):
         return str(value)
     if id_field in document:
         problem = f"`{id_field}` is {repr(value)[:60]}"
@@ -23,15 +27,17 @@ def id_of(document: Mapping[str, Any], id_field: str) -> str:
         problem = f"`{id_field}` is missing among the fields {repr(list(document))[:200]}"
     raise ForageError(
         Code.INVALID_DOCUMENT,
-        f"{problem}. An id is a whole number or a string of 1 to {MAX_ID_CHARACTERS:,} characters; the index's "
-        "`id_field` names its field.",
+        f"{problem}. An id is a whole number or a string of 1 to {MAX_ID_CHARACTERS:,} characters; the "
+        "index's `id_field` names its field.",
     )
 
 
 def leaves(value: Any, field: str = "", place: str = "", depth: int = 0) -> Iterator[tuple[str, str, Scalar]]:
     """Each scalar with its field ("reviews.text") and its exact place ("reviews.0.text")."""
     if depth > MAX_DEPTH:
-        raise ForageError(Code.INVALID_DOCUMENT, f"`{field[:80]}` nests deeper than the limit of {MAX_DEPTH}.")
+        raise ForageError(
+            Code.INVALID_DOCUMENT, f"`{field[:80]}` nests deeper than the limit of {MAX_DEPTH}."
+        )
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from leaves(inner, _join(field, name), _join(place, name), depth + 1)
@@ -47,13 +53,19 @@ def is_listed(field: str, names: Sequence[str] | None) -> bool:
     return names is None or any(field == name or field.startswith(f"{name}.") for name in names)
 
 
-def searched_texts(fields: Mapping[str, Any], settings: IndexSettings, displayed: bool = False) -> dict[str, str]:
+def searched_texts(
+    fields: Mapping[str, Any], settings: IndexSettings, displayed: bool = False
+) -> dict[str, str]:
     """The searched values by place. Numbers and the id count only where `text_fields` names them."""
     named = settings.text_fields
     return {
         place: str(value)
         for field, place, value in leaves(fields)
-        if (isinstance(value, str) and field != settings.id_field if named is None else is_listed(field, named))
+        if (
+            isinstance(value, str) and field != settings.id_field
+            if named is None
+            else is_listed(field, named)
+        )
         and str(value).strip()
         and (not displayed or is_displayed(field, settings))
     }

@@ -26,7 +26,7 @@ class EncoderClient:
 
     def describe(self, name: str) -> pb.DescribeModelResponse:
         with calling(Service.ENCODER):
-            return self._stub.DescribeModel(pb.DescribeModelRequest(name=name), timeout=self._seconds)
+            return self._stub.DescribeModel(pb.DescribeModelRequest(name=name), timeout=_INDEXING_SECONDS)
 
     def texts(self, model: pb.Model, texts: Sequence[str]) -> list[Floats]:
         """A vector of size 0 stands for a text that the model cannot read."""
@@ -34,7 +34,9 @@ class EncoderClient:
             return []
         request = pb.EncodeTextsRequest(model=model, purpose=self._purpose, texts=texts)
         with calling(Service.ENCODER):
-            return [unpack(vector) for vector in self._stub.EncodeTexts(request, timeout=self._seconds).vectors]
+            return [
+                unpack(vector) for vector in self._stub.EncodeTexts(request, timeout=self._seconds).vectors
+            ]
 
     def pictures(
         self,

@@ -23,6 +23,8 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = 7700
     service_host: str = "127.0.0.1"
+    # How browsers reach the gateway, for picture links. By default, as the request came.
+    public_url: str | None = None
     # Where callers find each gRPC service. The service itself listens on that port.
     encoder_address: str = "127.0.0.1:7701"
     retrieval_address: str = "127.0.0.1:7702"
