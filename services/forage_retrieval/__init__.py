@@ -1,0 +1,1 @@
+"""The index, and ranking in the semantic Hilbert space."""

@@ -1,0 +1,41 @@
+"""Starts retrieval."""
+
+import threading
+
+from forage.catalog import Catalog
+from forage.encoder_client import EncoderClient
+from forage.image_sources import ImageSources
+from forage.redis_client import connect
+from forage.rpc.channels import channel
+from forage.rpc.server import serve
+from forage.services import Service
+from forage.settings import Settings
+from forage.v1 import retrieval_pb2
+from forage.v1.encoder_pb2 import PURPOSE_INDEXING, PURPOSE_QUERY
+from forage.v1.retrieval_pb2_grpc import add_RetrievalServiceServicer_to_server
+from forage.write_queue import WriteQueue
+from forage_retrieval.servicer import RetrievalServicer
+from forage_retrieval.store.stores import Stores
+from forage_retrieval.writing.consumer import Consumer
+from forage_retrieval.writing.indexer import Tools
+
+
+def run(settings: Settings) -> None:
+    redis, encoder = connect(settings.redis_url), channel(settings, Service.ENCODER)
+    catalog, stores = Catalog(redis), Stores(settings.data / "indexes")
+    tools = Tools(
+        catalog,
+        EncoderClient(encoder, PURPOSE_INDEXING),
+        EncoderClient(encoder, PURPOSE_QUERY),
+        ImageSources(settings.image_hosts, settings.image_fetch_seconds),
+    )
+    consumer = Consumer(WriteQueue(redis, settings.queue_bytes), stores, tools)
+    threading.Thread(target=consumer.run, daemon=True).start()
+    servicer = RetrievalServicer(catalog, stores)
+    serve(
+        Service.RETRIEVAL,
+        settings,
+        retrieval_pb2.DESCRIPTOR,
+        lambda server: add_RetrievalServiceServicer_to_server(servicer, server),
+    )
+    stores.close()

@@ -1,0 +1,41 @@
+"""Scores documents against a whole state, by their text and their pictures together."""
+
+import numpy as np
+
+from forage.v1.common_pb2 import State
+from forage_retrieval.ranking.evidence import DEPTH, Evidence, Part, pool, scaled, total
+from forage_retrieval.ranking.pictures import PictureRanker
+from forage_retrieval.ranking.texts import TextRanker
+from forage_retrieval.store.conditions import Where
+from forage_retrieval.view import View
+
+# A document's weaker side adds this much of its score. With all of it, any document that has both a text and
+# a picture would pass the best of those that have one.
+WEAKER_SIDE = 0.5
+# What is ruled out costs up to this share of the best score.
+PENALTY = 0.8
+
+
+def score(view: View, where: Where, state: State, cutoff: bool) -> Evidence:
+    texts, pictures = TextRanker(view, where), PictureRanker(view, where)
+    by_text, by_picture = texts.evidence(state), pictures.evidence(state)
+    keys = pool([by_text.keys, by_picture.keys])
+    everything = not cutoff or all(vector.unwanted for vector in state.vectors)
+    if everything and len(keys) <= DEPTH:
+        keys = pool([keys, np.array(view.store.documents.keys(where, DEPTH + 1), np.uint64)])
+    if not len(keys):
+        return Evidence()
+    by_text, by_picture = by_text.over(keys), by_picture.over(keys)
+
+    parts = [*by_text.parts, *by_picture.parts]
+    if by_text.parts and by_picture.parts:
+        text_leads = by_text.scores >= by_picture.scores
+        parts = scaled(by_text.parts, np.where(text_leads, 1, WEAKER_SIDE).astype(np.float32))
+        parts += scaled(by_picture.parts, np.where(text_leads, WEAKER_SIDE, 1).astype(np.float32))
+
+    cost = PENALTY * (total(parts, len(keys)).max() or 1)
+    for vector in state.vectors:
+        if vector.unwanted:
+            present: list[Part] = texts.presence(vector, keys) + pictures.presence(vector, keys)
+            parts += scaled(present, np.float32(-cost) / total(present, len(keys)).clip(min=1))
+    return Evidence(keys, parts, by_text.matched | by_picture.matched | everything)

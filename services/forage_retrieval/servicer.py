@@ -1,0 +1,44 @@
+"""The gRPC face of retrieval."""
+
+from collections.abc import Iterator
+
+import grpc
+
+from forage.catalog import Catalog
+from forage.v1 import retrieval_pb2 as pb
+from forage.v1.common_pb2 import Scope
+from forage.v1.retrieval_pb2_grpc import RetrievalServiceServicer
+from forage_retrieval.reading import needs_vectors, stored_documents
+from forage_retrieval.search import search
+from forage_retrieval.store.stores import Stores
+from forage_retrieval.view import View
+
+_STREAMED_AT_ONCE = 64
+
+
+class RetrievalServicer(RetrievalServiceServicer):
+    def __init__(self, catalog: Catalog, stores: Stores) -> None:
+        self._catalog, self._stores = catalog, stores
+
+    def Search(self, request: pb.SearchRequest, context: grpc.ServicerContext) -> pb.SearchResponse:
+        return search(self._view(request.scope), request)
+
+    def GetDocuments(
+        self, request: pb.GetDocumentsRequest, context: grpc.ServicerContext
+    ) -> pb.GetDocumentsResponse:
+        view = self._view(request.scope)
+        records = view.records(request.ids, needs_vectors(request.include))
+        return pb.GetDocumentsResponse(documents=stored_documents(view, records, request.include))
+
+    def StreamDocuments(
+        self, request: pb.StreamDocumentsRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.StreamDocumentsResponse]:
+        view = self._view(request.scope)
+        vectors_of = view.index.contents if needs_vectors(request.include) else None
+        for keys in view.store.documents.batches(view.where, _STREAMED_AT_ONCE):
+            records = list(view.store.documents.records(keys, vectors_of).values())
+            yield pb.StreamDocumentsResponse(documents=stored_documents(view, records, request.include))
+
+    def _view(self, scope: Scope) -> View:
+        index = self._catalog.get(scope.index)
+        return View.of(scope, index, self._stores.of(index))

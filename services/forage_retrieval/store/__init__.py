@@ -1,0 +1,1 @@
+"""Storage on Qdrant Edge. No type of the engine leaves this package."""

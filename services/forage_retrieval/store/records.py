@@ -1,0 +1,68 @@
+"""What the store takes and gives."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from forage.values import Scalar
+from forage.vectors import Floats
+
+Keys = NDArray[np.uint64]
+
+
+def key_of(id: str) -> int:
+    """The engine wants integer ids. They are hashes, so the first keys are a random sample too."""
+    return int.from_bytes(hashlib.blake2b(id.encode(), digest_size=8).digest())
+
+
+class Scores(NamedTuple):
+    """Best first."""
+
+    keys: Keys
+    values: Floats
+
+
+class PassagePlace(NamedTuple):
+    field: str
+    start: int
+    end: int
+    # Its row among the record's text vectors, if the model could read it.
+    row: int | None
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    # The fields as JSON, without the picture.
+    source: str
+    # The number of its terms.
+    length: int
+    passages: Sequence[PassagePlace]
+    # Of what was encoded, so that an update encodes only what it changed. Empty where there is nothing.
+    text_digest: str
+    picture_digest: str
+    picture_size: tuple[int, int] | None
+    # The whole text's vector, then each passage's if there are several. None unless fetched with vectors.
+    text_vectors: Floats | None = None
+    picture_vector: Floats | None = None
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = orjson.loads(self.source)
+        return fields
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A record with all that makes it findable."""
+
+    record: Record
+    # BM25's weight of each term, before IDF.
+    terms: Mapping[str, float]
+    values: Mapping[str, Sequence[Scalar]]

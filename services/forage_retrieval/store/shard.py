@@ -1,0 +1,145 @@
+"""One Qdrant Edge shard on disk, optimised without stopping reads or writes.
+
+`optimize()` blocks and holds the GIL, so it runs on a copy in a child process. Updates made meanwhile are
+repeated on the copy, which then takes over. An open folder cannot be renamed, so a file names the live one.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import qdrant_edge as edge
+
+from forage.errors import Code, ForageError
+from forage.stored import Stored
+
+_POINTER = "current.json"
+_OPTIMISE = """
+import os, sys, qdrant_edge
+os.nice(19)
+shard = qdrant_edge.EdgeShard.load(sys.argv[1])
+shard.optimize()
+shard.flush()
+shard.close()
+"""
+
+
+class _Pointer(Stored):
+    folder: str
+
+
+@dataclass
+class _Rebuild:
+    folder: Path
+    child: subprocess.Popen[bytes]
+    missed: list[edge.UpdateOperation] = field(default_factory=list)
+
+
+class Shard:
+    """Any thread may read. One thread at a time writes and optimises."""
+
+    def __init__(self, root: Path, config: edge.EdgeConfig) -> None:
+        self._root = root
+        self._lock = threading.Lock()
+        self._rebuild: _Rebuild | None = None
+        self._shard: edge.EdgeShard | None
+        if self.exists(root):
+            self._folder = root / _Pointer.load((root / _POINTER).read_bytes()).folder
+            self._shard = edge.EdgeShard.load(str(self._folder))
+        else:
+            root.mkdir(parents=True, exist_ok=True)
+            self._folder = Path(tempfile.mkdtemp(prefix="shard-", dir=root))
+            self._shard = edge.EdgeShard.create(str(self._folder), config)
+            self._shard.flush()
+            self._point_at(self._folder)
+        self._remove_other_folders()
+
+    @staticmethod
+    def exists(root: Path) -> bool:
+        return (root / _POINTER).exists()
+
+    @contextmanager
+    def reading(self) -> Iterator[edge.EdgeShard]:
+        # The lock costs nothing: the engine holds the GIL through each call anyway.
+        with self._lock:
+            if self._shard is None:
+                raise ForageError(Code.UNAVAILABLE, "The index has been deleted, or the server is stopping.")
+            yield self._shard
+
+    def update(self, operation: edge.UpdateOperation) -> None:
+        with self.reading() as shard:
+            shard.update(operation)
+        if self._rebuild:
+            self._rebuild.missed.append(operation)
+
+    def flush(self) -> None:
+        with self.reading() as shard:
+            shard.flush()
+
+    @property
+    def optimising(self) -> bool:
+        return self._rebuild is not None
+
+    def start_optimising(self) -> None:
+        self.flush()
+        copy = Path(tempfile.mkdtemp(prefix="shard-", dir=self._root))
+        try:
+            shutil.copytree(self._folder, copy, dirs_exist_ok=True)
+        except OSError:
+            self._remove_other_folders()
+            raise
+        self._rebuild = _Rebuild(copy, subprocess.Popen([sys.executable, "-P", "-c", _OPTIMISE, str(copy)]))
+
+    def finish_optimising(self) -> bool:
+        """Swap the optimised copy in, if it is ready."""
+        if not self._rebuild or self._rebuild.child.poll() is None:
+            return False
+        rebuild, self._rebuild = self._rebuild, None
+        try:
+            if rebuild.child.returncode:
+                raise OSError(f"Optimising {rebuild.folder} ended with status {rebuild.child.returncode}.")
+            optimised = edge.EdgeShard.load(str(rebuild.folder))
+            for operation in rebuild.missed:
+                optimised.update(operation)
+            optimised.flush()
+            self._point_at(rebuild.folder)
+            with self.reading() as old:
+                self._shard, self._folder = optimised, rebuild.folder
+                old.close()
+        finally:
+            self._remove_other_folders()
+        return True
+
+    def close(self) -> None:
+        if self._rebuild:
+            self._rebuild.child.kill()
+            self._rebuild.child.wait()
+        with self.reading() as shard:
+            self._shard = None
+            shard.close()
+
+    def _point_at(self, folder: Path) -> None:
+        draft = self._root / f"{_POINTER}.new"
+        with draft.open("w") as file:
+            file.write(_Pointer(folder=folder.name).model_dump_json())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._root / _POINTER)
+        # The rename must be on disk before the old folder goes.
+        directory = os.open(self._root, os.O_RDONLY)
+        try:
+            os.fsync(directory)
+        finally:
+            os.close(directory)
+
+    def _remove_other_folders(self) -> None:
+        for folder in self._root.glob("shard-*"):
+            if folder != self._folder:
+                shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,47 @@
+"""An index as one caller may see it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from forage import filters
+from forage.catalog import Index
+from forage.documents import is_displayed
+from forage.errors import Code, ForageError
+from forage.v1.common_pb2 import Scope
+from forage_retrieval.store.conditions import Among, Where
+from forage_retrieval.store.records import Record, key_of
+from forage_retrieval.store.stores import Store
+
+
+@dataclass(frozen=True)
+class View:
+    index: Index
+    store: Store
+    where: Where
+    displayed_only: bool
+
+    @classmethod
+    def of(cls, scope: Scope, index: Index, store: Store) -> "View":
+        asked = [filters.parse(source) for source in scope.filters]
+        bound = [filters.parse(scope.key_filter)] if scope.key_filter else []
+        view = cls(index, store, [*bound, *asked], scope.displayed_only)
+        view.check_fields("filter", (field for parsed in asked for field in filters.fields_of(parsed)))
+        return view
+
+    def check_fields(self, purpose: str, fields: Iterable[str]) -> None:
+        """Filtering, counting or sorting by a field would tell its values."""
+        for field in fields:
+            if self.displayed_only and not is_displayed(field, self.index.settings):
+                raise ForageError(
+                    Code.FORBIDDEN,
+                    f"`{purpose}` names `{field[:80]}`, which is not among the index's `displayed_fields`.",
+                )
+
+    def records(self, ids: Iterable[str], with_vectors: bool = False) -> list[Record]:
+        """In the order given, without those that are unknown or that the filters hide."""
+        keys = {id: key_of(id) for id in ids}
+        documents, visible = self.store.documents, list(keys.values())
+        if self.where and keys:
+            visible = documents.keys([*self.where, Among(visible)], len(keys))
+        found = documents.records(visible, self.index.contents if with_vectors else None)
+        return [found[key] for id, key in keys.items() if key in found and found[key].id == id]

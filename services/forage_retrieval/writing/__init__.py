@@ -1,0 +1,1 @@
+"""From the write queue to the store."""

@@ -1,0 +1,120 @@
+"""Drains the write queue: one thread for each index that has work, so that none waits for another."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from redis.exceptions import LockError, RedisError
+from redis.lock import Lock
+
+from forage.catalog import Index
+from forage.errors import Code, ForageError
+from forage.write_queue import Write, WriteQueue
+from forage_retrieval.store.shard import Shard
+from forage_retrieval.store.stores import Stores
+from forage_retrieval.writing.indexer import Indexer, Tools
+
+log = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 0.5
+_MOST_WORKERS = 4
+# Below this many changes, scanning every vector is about as quick as the graph, and exact.
+_CHANGES_TO_OPTIMISE = 25_000
+# Each run copies the whole store, so runs grow rarer as it grows.
+_SHARE_TO_OPTIMISE = 0.25
+
+
+class Consumer:
+    def __init__(self, queue: WriteQueue, stores: Stores, tools: Tools) -> None:
+        self._queue, self._stores, self._tools = queue, stores, tools
+        self._workers: dict[str, tuple[threading.Thread, Lock]] = {}
+        self._applying = threading.Semaphore(_MOST_WORKERS)
+
+    def run(self) -> None:
+        """For ever. It needs no orderly end: a write that is cut short stays in the queue."""
+        while True:
+            try:
+                for _ in self._queue.wakeups(_ROUND_SECONDS):
+                    self._round()
+            except RedisError as error:
+                log.warning("Redis cannot be reached: %s", error)
+            except Exception:
+                log.exception("The queue's consumer failed")
+            time.sleep(_ROUND_SECONDS)
+
+    def _round(self) -> None:
+        catalog = self._tools.catalog
+        self._workers = {uid: worker for uid, worker in self._workers.items() if worker[0].is_alive()}
+        for _, lease in self._workers.values():
+            # A lease that ran out stops its worker at the next write.
+            with suppress(LockError):
+                lease.reacquire()
+        for uid in set(catalog.dropped()) - self._workers.keys():
+            self._queue.cancel_all(uid)
+            self._stores.erase(uid)
+            catalog.forget(uid)
+        if waiting := self._queue.backlog().keys() - self._workers.keys():
+            names = {index.uid: index.name for index in catalog.all()}
+            for uid in waiting:
+                if uid not in names:
+                    self._queue.cancel_all(uid)
+                elif (lease := self._queue.lease(uid)).acquire(blocking=False):
+                    worker = threading.Thread(target=self._drain, args=(names[uid], uid, lease), daemon=True)
+                    self._workers[uid] = worker, lease
+                    worker.start()
+
+    def _drain(self, name: str, uid: str, lease: Lock) -> None:
+        try:
+            while lease.owned():
+                # The write first: settings cannot change while one waits.
+                write = self._queue.peek(uid)
+                index = self._tools.catalog.find(name)
+                if not index or index.uid != uid:
+                    break
+                if write:
+                    with self._applying:
+                        self._apply(index, write)
+                if not self._optimise(index, idle=not write) and not write:
+                    break
+            lease.release()
+        except (RedisError, ForageError) as error:
+            log.warning("Writing to %s waits: %s", name, error)
+
+    def _apply(self, index: Index, write: Write) -> None:
+        self._queue.start(write)
+        try:
+            outcome = Indexer(index, self._stores.of(index), self._tools).apply(write)
+        except RedisError:
+            raise
+        except ForageError as error:
+            if error.code is not Code.UNAVAILABLE:
+                self._queue.fail(index.uid, write, error)
+                return
+            log.warning("Writing to %s waits: %s", index.name, error)
+            time.sleep(1)
+        except Exception:
+            log.exception("A write to %s failed", index.name)
+            cause = "The write could not be stored; the server's log has the cause."
+            self._queue.fail(index.uid, write, ForageError(Code.INTERNAL, cause))
+        else:
+            self._queue.settle(index.uid, write, outcome)
+
+    def _optimise(self, index: Index, idle: bool) -> bool:
+        """Build the vector graph and win back deleted documents' room. Says whether that is under way."""
+        shard: Shard = self._stores.of(index).documents.shard
+        contents = index.contents
+        try:
+            if shard.optimising:
+                if not shard.finish_optimising() and idle:
+                    time.sleep(0.05)
+            elif idle and contents.changes >= max(
+                _CHANGES_TO_OPTIMISE, _SHARE_TO_OPTIMISE * contents.documents
+            ):
+                self._tools.catalog.save_contents(index.uid, contents.model_copy(update={"changes": 0}))
+                shard.start_optimising()
+        except OSError:
+            log.exception(
+                "Optimising %s failed. It is whole, but searches scan more than they need to", index.name
+            )
+        return shard.optimising

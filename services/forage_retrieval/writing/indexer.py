@@ -1,0 +1,226 @@
+"""Applies one index's writes to its store. Each may be repeated after a crash, with the same result."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+from forage import filters
+from forage.catalog import Catalog, Index
+from forage.documents import id_of, searched_texts
+from forage.encoder_client import EncoderClient
+from forage.errors import Code, ForageError
+from forage.image_sources import ImageSources
+from forage.tasks import Failure
+from forage.v1.encoder_pb2 import EncodedPicture
+from forage.write_queue import Action, Outcome, Write
+from forage_retrieval.analysers import analyser_of
+from forage_retrieval.store.conditions import HasVector
+from forage_retrieval.store.documents import picture_vectors, text_vectors
+from forage_retrieval.store.pictures import Part
+from forage_retrieval.store.records import Entry, Record, key_of
+from forage_retrieval.store.stores import Store
+from forage_retrieval.writing import bm25
+from forage_retrieval.writing.drafts import Draft, Picture
+from forage_retrieval.writing.spaces import describe_space, measure_text_space
+
+MAX_FIELDS = 1000
+_FETCHED_AT_ONCE = 16
+_LENGTH_SAMPLE = 500
+# BM25 hardly notices a mean length that is off by less than this factor.
+_LENGTH_DRIFT = 1.25
+
+
+@dataclass(frozen=True)
+class Tools:
+    catalog: Catalog
+    encoder: EncoderClient
+    query_encoder: EncoderClient
+    images: ImageSources
+
+
+class Indexer:
+    def __init__(self, index: Index, store: Store, tools: Tools) -> None:
+        self._index, self._store, self._tools = index, store, tools
+        self._contents = index.contents
+        self._analyser = analyser_of(index)
+
+    def apply(self, write: Write) -> Outcome:
+        """The write is on disk and searchable when this returns."""
+        contents = self._contents
+        if (contents.text_space or contents.picture_space) and not self._store.documents.keys((), 1):
+            # With nothing stored, the settings' models are free to take over.
+            self._publish(text_space=None, picture_space=None, mean_length=None, era=contents.era + 1)
+        items = write.items()
+        match write.action:
+            case Action.REPLACE | Action.MERGE:
+                failed = [
+                    f for run in self._runs(items) for f in self._put(run, write.action is Action.MERGE)
+                ]
+                outcome = Outcome(len(items), failed)
+            case Action.DELETE:
+                self._delete([key_of(id) for id in items])
+                outcome = Outcome(len(items))
+            case Action.DELETE_MATCHING:
+                batches = self._store.documents.batches([filters.parse(items[0])], 10_000)
+                outcome = Outcome(1, result={"deleted": sum(map(self._delete, batches))})
+        if write.ends_task:
+            self._follow_mean_length()
+        self._store.documents.shard.flush()
+        self._publish_totals(outcome.result["deleted"] if outcome.result else outcome.done)
+        return outcome
+
+    def _runs(self, documents: Sequence[dict[str, Any]]) -> Iterator[dict[str, dict[str, Any]]]:
+        """Runs with no id twice, so that a later document sees the earlier one; and few pictures at once."""
+        settings = self._index.settings
+        run: dict[str, dict[str, Any]] = {}
+        pictures = 0
+        for document in documents:
+            id = id_of(document, settings.id_field)
+            if id in run or pictures == _FETCHED_AT_ONCE:
+                yield run
+                run, pictures = {}, 0
+            run[id] = document
+            pictures += bool(document.get(settings.image_field))
+        yield run
+
+    def _put(self, documents: dict[str, dict[str, Any]], merge: bool) -> list[Failure]:
+        stored = self._store.documents.records(map(key_of, documents), self._contents)
+
+        def attempt(id: str) -> Draft | ForageError:
+            try:
+                return self._draft(id, documents[id], stored.get(key_of(id)), merge)
+            except ForageError as error:
+                return error
+
+        # Threads, so that one stalled picture server does not hold up the others.
+        with ThreadPoolExecutor(_FETCHED_AT_ONCE) as pool:
+            attempts = dict(zip(documents, pool.map(attempt, documents), strict=True))
+        errors = {id: error for id, error in attempts.items() if isinstance(error, ForageError)}
+        drafts = [draft for draft in attempts.values() if isinstance(draft, Draft)]
+        errors |= self._past_field_limit(drafts)
+        encoded = self._encode_pictures([draft for draft in drafts if draft.id not in errors])
+        errors |= {id: error for id, error in encoded.items() if isinstance(error, ForageError)}
+        pictures = {id: picture for id, picture in encoded.items() if isinstance(picture, EncodedPicture)}
+        self._save([draft for draft in drafts if draft.id not in errors], pictures)
+        return [Failure.of(id, errors[id]) for id in documents if id in errors]
+
+    def _draft(self, id: str, document: dict[str, Any], old: Record | None, merge: bool) -> Draft:
+        field = self._index.settings.image_field
+        fields = {name: value for name, value in document.items() if name != field}
+        picture = None
+        if document.get(field) not in (None, ""):
+            picture = Picture.of(self._tools.images.load(document[field], field))
+        if merge and old:
+            fields = old.fields | fields
+            if field not in document and old.picture_digest:
+                picture = Picture(old.picture_digest)
+        return Draft(id, fields, picture, old, self._index.settings)
+
+    def _past_field_limit(self, drafts: Sequence[Draft]) -> dict[str, ForageError]:
+        known, errors = self._store.documents.fields(), {}
+        for draft in drafts:
+            new = draft.values.keys() - known
+            if len(known) + len(new) <= MAX_FIELDS:
+                known |= new
+            else:
+                errors[draft.id] = ForageError(
+                    Code.INVALID_DOCUMENT,
+                    f"With its {len(new):,} new fields, such as `{min(new)[:80]}`, the index would have more "
+                    f"than {MAX_FIELDS:,}. Put names that vary into a list of values.",
+                )
+        return errors
+
+    def _encode_pictures(self, drafts: Sequence[Draft]) -> dict[str, EncodedPicture | ForageError]:
+        files = {draft.id: file for draft in drafts if (file := draft.file_to_encode) is not None}
+        if files and not self._contents.picture_space:
+            self._add_space(
+                picture_space=describe_space(self._index.definition.picture_model, self._tools.encoder)
+            )
+        model = Index(self._index.definition, self._contents).picture_model
+        encoded = self._tools.encoder.pictures(
+            model, list(files.values()), with_patches=True, with_thumbnail=True
+        )
+        return dict(zip(files, encoded, strict=True))
+
+    def _save(self, drafts: Sequence[Draft], pictures: dict[str, EncodedPicture]) -> None:
+        if not drafts:
+            return
+        tools = self._tools
+        readings = [reading for draft in drafts for reading in draft.readings_to_encode]
+        if readings and not self._contents.text_space:
+            name = self._index.settings.text_model or ""
+            self._add_space(text_space=measure_text_space(name, tools.encoder, tools.query_encoder))
+        vectors = iter(
+            tools.encoder.texts(Index(self._index.definition, self._contents).text_model, readings)
+        )
+        terms = [bm25.terms_of(draft.texts, self._analyser) for draft in drafts]
+        if not self._contents.mean_length and any(terms):
+            self._publish(mean_length=fmean(len(held) for held in terms if held))
+        entries = [
+            Entry(
+                draft.record(
+                    len(held), list(islice(vectors, len(draft.readings_to_encode))), pictures.get(draft.id)
+                ),
+                bm25.weights(held, self._contents.mean_length or 1),
+                draft.values,
+            )
+            for draft, held in zip(drafts, terms, strict=True)
+        ]
+        self._store.pictures.put(
+            {id: {Part.THUMBNAIL: p.thumbnail, Part.PATCHES: p.patches} for id, p in pictures.items()}
+        )
+        self._store.pictures.delete(
+            key_of(d.id) for d in drafts if d.old and d.old.picture_size and not d.picture
+        )
+        self._store.documents.upsert(entries, self._contents)
+
+    def _delete(self, keys: list[int]) -> int:
+        self._store.pictures.delete(keys)
+        self._store.documents.delete(keys)
+        return len(keys)
+
+    def _follow_mean_length(self) -> None:
+        """Stored weights assume a mean length. Work them out anew when the documents have left it behind."""
+        documents = self._store.documents
+        sample = documents.records(documents.keys((), _LENGTH_SAMPLE)).values()
+        lengths = [record.length for record in sample if record.length]
+        assumed = self._contents.mean_length
+        if not lengths or not assumed or 1 / _LENGTH_DRIFT < fmean(lengths) / assumed < _LENGTH_DRIFT:
+            return
+        mean = fmean(lengths)
+        for keys in documents.batches(()):
+            texts = {
+                k: searched_texts(r.fields, self._index.settings) for k, r in documents.records(keys).items()
+            }
+            documents.reweigh(
+                {k: bm25.weights(bm25.terms_of(t, self._analyser), mean) for k, t in texts.items()}
+            )
+        documents.shard.flush()
+        self._publish(mean_length=mean)
+
+    def _add_space(self, **space: object) -> None:
+        """The store gets the space before the catalog tells searches of it."""
+        self._store.documents.add_spaces(self._contents.model_copy(update=space))
+        self._store.documents.shard.flush()
+        self._publish(**space)
+
+    def _publish_totals(self, changes: int) -> None:
+        documents, text, picture = (
+            self._store.documents,
+            self._contents.text_space,
+            self._contents.picture_space,
+        )
+        self._publish(
+            documents=documents.count(),
+            has_text=bool(text and documents.keys([HasVector(text_vectors(text))], 1)),
+            has_pictures=bool(picture and documents.keys([HasVector(picture_vectors(picture))], 1)),
+            revision=self._contents.revision + 1,
+            changes=self._contents.changes + changes,
+        )
+
+    def _publish(self, **changes: object) -> None:
+        self._contents = self._contents.model_copy(update=changes)
+        self._tools.catalog.save_contents(self._index.uid, self._contents)

@@ -1,0 +1,58 @@
+"""What the text model reads of a document.
+
+Short values such as a title or a colour say what the whole document is about, so they head every passage.
+The rest is cut, and packed, to passages that fit the model's window.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from forage.text.zawgyi import to_unicode
+from forage.values import as_number
+from forage_retrieval.passages import split
+
+PASSAGE_WORDS = 128
+_PASSAGE_CHARACTERS = 700
+_HEADING_VALUE_CHARACTERS = 200
+_HEADING_CHARACTERS = 320
+_LINK = re.compile(r"(https?://|data:)\S+")
+
+
+@dataclass(frozen=True)
+class Passage:
+    # Where its longest piece stands.
+    field: str
+    start: int
+    end: int
+    reading: str
+
+
+def passages_of(texts: Mapping[str, str]) -> list[Passage]:
+    """The result does not depend on the order of the fields, so a merged document equals a fresh one."""
+    # Prices, dates and links are found by their words; to the model they are noise.
+    prose = {place: t for place, t in texts.items() if as_number(t) is None and not _LINK.fullmatch(t)}
+    heading: dict[str, str] = {}
+    room = _HEADING_CHARACTERS
+    for place in sorted(prose, key=lambda place: (-len(prose[place]), place)):
+        if len(prose[place]) <= min(room, _HEADING_VALUE_CHARACTERS):
+            heading[place] = prose[place]
+            room -= len(prose[place])
+
+    groups: list[list[tuple[str, int, int]]] = []
+    room = 0
+    for place in sorted(prose.keys() - heading.keys()):
+        for start, end in split(prose[place], PASSAGE_WORDS):
+            if end - start > room:
+                groups.append([])
+                room = _PASSAGE_CHARACTERS
+            groups[-1].append((place, start, end))
+            room -= end - start
+
+    def passage(pieces: list[tuple[str, int, int]], longest: tuple[str, int, int]) -> Passage:
+        parts = [*heading.values(), *(prose[place][start:end] for place, start, end in pieces)]
+        return Passage(*longest, " ".join(to_unicode(part.strip()) for part in parts))
+
+    if groups:
+        return [passage(group, max(group, key=lambda piece: piece[2] - piece[1])) for group in groups]
+    return [passage([], (place, 0, len(text))) for place, text in list(heading.items())[:1]]
