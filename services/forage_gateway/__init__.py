@@ -1,0 +1,1 @@
+"""The REST API: keys, validation and the order of calls."""

@@ -1,0 +1,81 @@
+"""What every request passes first: its key is checked before its body is read, and the body is capped."""
+
+import time
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from forage.errors import Code, ForageError
+from forage.metrics import CallMetrics
+from forage.settings import MEGABYTE
+from forage_gateway.access.keys import Key, Keys
+from forage_gateway.access.links import Links
+from forage_gateway.failures import respond_to
+
+MAX_BODY_BYTES = 100 * MEGABYTE
+_PUBLIC = frozenset({"/docs", "/openapi.json", "/livez", "/readyz"})
+
+
+class Door:
+    def __init__(self, app: ASGIApp, keys: Keys, links: Links, metrics: CallMetrics) -> None:
+        self._app, self._keys, self._links, self._metrics = app, keys, links, metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Routes match the path as it was sent, so that an id may hold an encoded slash.
+        scope["path"] = scope["raw_path"].decode("latin-1")
+        started, answered = time.perf_counter(), False
+
+        async def send_noting(message: Message) -> None:
+            nonlocal answered
+            answered = True
+            await send(message)
+
+        try:
+            if scope["path"] not in _PUBLIC:
+                scope["auth"] = await self._identify(scope)
+            await self._app(scope, _capped(scope, receive), send_noting)
+        except Exception as error:
+            if answered:
+                raise
+            await respond_to(scope, error)(scope, receive, send)
+        call = getattr(scope.get("route"), "name", "unrouted")
+        self._metrics.record(call, scope.get("failure", "ok"), time.perf_counter() - started)
+
+    async def _identify(self, scope: Scope) -> Key:
+        scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
+        secret = secret.strip()
+        if scheme.lower() == "bearer" and secret:
+            key = self._keys.as_admin(secret) or await run_in_threadpool(self._keys.by_secret, secret)
+            refusal = "The key is wrong, revoked or expired."
+        elif scope["method"] == "GET" and b"signature=" in scope["query_string"]:
+            key = await run_in_threadpool(self._signer, scope)
+            refusal = "The picture link is wrong or has expired. Search again for a new one."
+        else:
+            raise ForageError(
+                Code.MISSING_KEY,
+                "Send the header `Authorization: Bearer KEY`. `forage key` prints the admin key.",
+            )
+        if not key:
+            raise ForageError(Code.INVALID_KEY, refusal)
+        return key
+
+    def _signer(self, scope: Scope) -> Key | None:
+        key_id = self._links.signer(scope["path"], scope["query_string"].decode("latin-1"))
+        return self._keys.by_id(key_id) if key_id else None
+
+
+def _capped(scope: Scope, receive: Receive) -> Receive:
+    declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
+
+    async def receive_counting() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if max(declared, received) > MAX_BODY_BYTES:
+            # FastAPI lets only this kind of exception out of its reading of a body.
+            raise HTTPException(413, f"The body is over {MAX_BODY_BYTES // MEGABYTE} MB. Send it in parts.")
+        return message
+
+    return receive_counting

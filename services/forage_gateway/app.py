@@ -1,0 +1,35 @@
+"""Puts the REST API together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from forage.metrics import CallMetrics
+from forage_gateway import failures
+from forage_gateway.access.door import Door
+from forage_gateway.backends import Backends
+from forage_gateway.routes import documents, health, indexes, keys, patches, search, sessions
+
+
+def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
+    app = FastAPI(
+        title="Forage",
+        version=version("forage-search"),
+        description=failures.manual(),
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={"4XX": {"model": failures.Error}, "5XX": {"model": failures.Error}},
+        # Every other exception travels up to the door.
+        exception_handlers={RequestValidationError: failures.handle, HTTPException: failures.handle},
+    )
+    app.state.backends = backends
+    app.add_middleware(Door, backends.keys, backends.links, metrics)
+    app.include_router(health.routes)
+    # The door checks keys. This only tells OpenAPI of them.
+    bearer = Security(HTTPBearer(auto_error=False))
+    for group in (search, patches, sessions, indexes, documents, keys):
+        app.include_router(group.routes, dependencies=[bearer])
+    return app

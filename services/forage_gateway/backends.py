@@ -1,0 +1,54 @@
+"""Everything that the gateway talks to, built once at start-up."""
+
+from collections.abc import Sequence
+
+import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from forage.admin_key import ensure_admin_key
+from forage.catalog import Catalog
+from forage.encoder_client import EncoderClient
+from forage.image_sources import ImageSources
+from forage.redis_client import connect
+from forage.retrieval_client import RetrievalClient
+from forage.rpc.channels import channel
+from forage.rpc.status import calling
+from forage.services import Service
+from forage.sessions import Sessions
+from forage.settings import Settings
+from forage.tasks import Tasks
+from forage.v1.encoder_pb2 import PURPOSE_QUERY
+from forage.v1.patches_pb2_grpc import PatchesServiceStub
+from forage.write_queue import WriteQueue
+from forage_gateway.access.keys import Keys
+from forage_gateway.access.links import Links
+
+
+class Backends:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._redis = connect(settings.redis_url)
+        self._session_redis = connect(settings.session_redis_url or settings.redis_url)
+        self._channels: dict[Service, grpc.Channel] = {
+            s: channel(settings, s) for s in Service if s is not Service.GATEWAY
+        }
+
+        self.keys = Keys(self._redis, ensure_admin_key(settings))
+        self.links = Links(self._redis)
+        self.catalog = Catalog(self._redis)
+        self.tasks = Tasks(self._redis)
+        self.queue = WriteQueue(self._redis, settings.queue_bytes)
+        self.sessions = Sessions(self._session_redis, settings.session_seconds)
+        self.images = ImageSources(settings.image_hosts, settings.image_fetch_seconds)
+        self.encoder = EncoderClient(self._channels[Service.ENCODER], PURPOSE_QUERY)
+        self.retrieval = RetrievalClient(self._channels[Service.RETRIEVAL])
+        self.patches = PatchesServiceStub(self._channels[Service.PATCHES])
+
+    def check(self, services: Sequence[Service]) -> None:
+        """Raise unless both Redis servers and these services answer."""
+        self._redis.ping()
+        self._session_redis.ping()
+        for service in services:
+            with calling(service):
+                health = health_pb2_grpc.HealthStub(self._channels[service])
+                health.Check(health_pb2.HealthCheckRequest(), timeout=2)

@@ -1,0 +1,151 @@
+"""Writing and reading documents, and the tasks that writes become."""
+
+from typing import Annotated, Any, Self
+
+import orjson
+from fastapi import Depends, Request, Response
+from pydantic import BaseModel, Field, model_validator
+
+from forage import filters
+from forage.catalog import IndexSettings
+from forage.documents import id_of
+from forage.errors import Code, ForageError
+from forage.images import THUMBNAIL_TYPE
+from forage.records import BadRecord, Format, read_records
+from forage.tasks import Failure, Task, task_not_found
+from forage.v1.retrieval_pb2 import Include
+from forage.write_queue import Action
+from forage_gateway.backends import Backends
+from forage_gateway.bodies import Body, Id
+from forage_gateway.routes.indexes import find_or_create
+from forage_gateway.routes.parameters import (
+    Accepted,
+    AnyKey,
+    DocumentId,
+    IndexName,
+    Reader,
+    Using,
+    Writer,
+    router,
+)
+
+routes = router("documents")
+
+_FORMATS = {
+    "application/json": Format.JSON,
+    "application/x-ndjson": Format.JSON_LINES,
+    "application/jsonl": Format.JSON_LINES,
+    "application/x-jsonlines": Format.JSON_LINES,
+    "text/csv": Format.CSV,
+}
+_TAKES_RECORDS = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"type": "array", "items": {"type": "object"}}},
+            "application/x-ndjson": {"schema": {"type": "string"}},
+            "text/csv": {"schema": {"type": "string"}},
+        },
+    }
+}
+
+
+class Deletion(Body):
+    ids: list[Id] | None = None
+    filter: str | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.ids is None) == (self.filter is None):
+            raise ValueError("Send either `ids` or `filter`")
+        return self
+
+
+class DocumentView(BaseModel):
+    id: str
+    document: dict[str, Any]
+    features: dict[str, Any] = {}
+    image_size: tuple[int, int] | None = Field(description="The upright original's width and height.")
+
+
+async def _file(request: Request) -> tuple[bytes, Format]:
+    media_type = request.headers.get("content-type", "application/json").partition(";")[0].strip().lower()
+    if media_type not in _FORMATS:
+        raise ForageError(
+            Code.UNSUPPORTED_MEDIA_TYPE,
+            f"`Content-Type` is `{media_type[:80]}`. It should be "
+            "application/json, application/x-ndjson or text/csv.",
+        )
+    return await request.body(), _FORMATS[media_type]
+
+
+File = Annotated[tuple[bytes, Format], Depends(_file)]
+
+
+@routes.post("/indexes/{index}/documents", status_code=202, openapi_extra=_TAKES_RECORDS)
+def replace_documents(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
+    """Add documents, or replace those with the same ids. Creates the index."""
+    return _submit(index, Action.REPLACE, file, using)
+
+
+@routes.patch("/indexes/{index}/documents", status_code=202, openapi_extra=_TAKES_RECORDS)
+def merge_documents(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
+    """Add documents, or change only the fields that are sent. A `null` picture removes it."""
+    return _submit(index, Action.MERGE, file, using)
+
+
+@routes.post("/indexes/{index}/documents/delete", status_code=202)
+def delete_documents(_: Writer, index: IndexName, body: Deletion, using: Using) -> Accepted:
+    found = using.catalog.get(index)
+    if body.filter:
+        filters.parse(body.filter)
+        return Accepted(task_id=using.queue.submit(found, Action.DELETE_MATCHING, [body.filter]))
+    return Accepted(task_id=using.queue.submit(found, Action.DELETE, body.ids or []))
+
+
+@routes.get("/indexes/{index}/documents/{id}")
+def get_document(key: Reader, index: IndexName, id: DocumentId, using: Using) -> DocumentView:
+    stored = using.retrieval.document(key.scope(index), id, Include(document=True))
+    size = (stored.width, stored.height) if stored.width else None
+    return DocumentView(id=stored.id, document=orjson.loads(stored.document), image_size=size)
+
+
+@routes.get("/indexes/{index}/documents/{id}/image", response_class=Response)
+def get_picture(key: Reader, index: IndexName, id: DocumentId, using: Using) -> Response:
+    """The upright thumbnail."""
+    stored = using.retrieval.document(key.scope(index), id, Include(thumbnail=True))
+    if not stored.thumbnail:
+        raise ForageError(Code.IMAGE_NOT_FOUND, f"The document `{id[:200]}` has no picture.")
+    headers = {
+        "Cache-Control": "private, max-age=300",
+        "Vary": "Authorization",
+        "X-Content-Type-Options": "nosniff",
+    }
+    return Response(stored.thumbnail, headers=headers, media_type=THUMBNAIL_TYPE)
+
+
+@routes.get("/tasks/{task_id}")
+def get_task(key: AnyKey, task_id: str, using: Using) -> Task:
+    if "write" not in key.actions:
+        raise ForageError(Code.FORBIDDEN, "This call needs a key with the action `write`.")
+    task = using.tasks.get(task_id)
+    if not key.allows("write", task.index):
+        raise task_not_found(task_id)
+    return task
+
+
+def _submit(name: str, action: Action, file: tuple[bytes, Format], using: Backends) -> Accepted:
+    records = read_records(*file)
+    index = find_or_create(name, IndexSettings(), using)
+    documents, failed = [], []
+    for number, record in enumerate(records, 1):
+        if isinstance(record, BadRecord):
+            failed.append(Failure(id=None, code=Code.INVALID_DOCUMENT.slug, message=record.message))
+            continue
+        try:
+            id_of(record, index.settings.id_field)
+        except ForageError as error:
+            failed.append(Failure(id=None, code=error.code.slug, message=f"Document {number}: {error}"))
+        else:
+            documents.append(record)
+    return Accepted(task_id=using.queue.submit(index, action, documents, failed))

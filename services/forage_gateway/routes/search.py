@@ -1,0 +1,44 @@
+"""Searching."""
+
+import time
+from typing import Annotated
+
+from fastapi import Body, Request
+
+from forage_gateway.routes.parameters import IndexName, Searcher, Using, router
+from forage_gateway.search.answer import Answer, Hit
+from forage_gateway.search.pipeline import Search
+from forage_gateway.search.request import SearchBody
+
+routes = router("search")
+
+
+@routes.post("/indexes/{index}/search")
+def search(
+    key: Searcher,
+    index: IndexName,
+    body: Annotated[SearchBody, Body(default_factory=SearchBody)],
+    request: Request,
+    using: Using,
+) -> Answer:
+    started = time.perf_counter()
+    page = Search(key, using.catalog.get(index), body, using).run()
+    origin = (using.settings.public_url or str(request.base_url)).rstrip("/")
+    hits = [
+        Hit.of(
+            c,
+            origin + using.links.picture(index, c.id, key.id) if c.has_picture else None,
+            page.query.request.explain,
+        )
+        for c in page.candidates
+    ]
+    return Answer(
+        query_id=page.query_id,
+        session_id=page.session_id,
+        total=page.query.total,
+        total_is_exact=page.query.total_is_exact,
+        took_ms=round((time.perf_counter() - started) * 1000),
+        degraded=page.degraded,
+        facets={facet.field: {count.value: count.count for count in facet.counts} for facet in page.facets},
+        hits=hits,
+    )

@@ -1,0 +1,158 @@
+"""The order of calls in a search. The session is saved last, so a search that fails leaves it as it was."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from forage.catalog import Index
+from forage.errors import Code, ForageError
+from forage.hilbert.state import MAX_TURNS, derive, live_turns
+from forage.rpc.status import calling
+from forage.services import Service
+from forage.sessions import Query, Session, session_not_found
+from forage.v1.common_pb2 import Candidate
+from forage.v1.patches_pb2 import MarkCandidatesRequest
+from forage.v1.retrieval_pb2 import Facet, SearchRequest, SearchResponse
+from forage.v1.session_pb2 import NeedLog, SavedQuery, Turn
+from forage_gateway.access.keys import Key
+from forage_gateway.backends import Backends
+from forage_gateway.search.request import SearchBody
+from forage_gateway.search.turns import encode, turn_of
+
+# Turns and their takings back, so that the log of a need stays small.
+_MOST_ENTRIES = 8 * MAX_TURNS
+_PATCHES_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Page:
+    query_id: str
+    session_id: str
+    query: SavedQuery
+    candidates: Sequence[Candidate]
+    facets: Sequence[Facet]
+    degraded: list[str]
+
+
+class Search:
+    """One request's search of one index."""
+
+    def __init__(self, key: Key, index: Index, body: SearchBody, using: Backends) -> None:
+        self._key, self._index, self._body, self._using = key, index, body, using
+
+    def run(self) -> Page:
+        return self._further_page(self._body.query_id) if self._body.query_id else self._first_page()
+
+    def _first_page(self) -> Page:
+        body, index, session = self._body, self._index, self._session()
+        log = session.log if body.continues else NeedLog()
+        news = NeedLog()
+        if body.drop_turn:
+            news.entries.add(dropped=body.drop_turn)
+        turn = turn_of(body, index, self._key.scope(index.name), bool(live_turns(log)), self._using)
+        if turn:
+            news.entries.add(turn=turn)
+        turns = _turns_after(log, news)
+
+        outage = None
+        try:
+            state = encode(turns, index, self._using)
+        except ForageError as error:
+            state, outage = derive(turns), error
+        if turn:
+            news.entries[-1].turn.CopyFrom(turns[max(turns)])
+        request = SearchRequest(
+            scope=self._key.scope(index.name, (body.filter or "").strip()),
+            state=state,
+            excluded_ids=[turn.like for turn in turns.values() if turn.like],
+            cutoff=body.cutoff,
+            sort=body.sort_keys,
+            facets=body.facets,
+            offset=body.offset,
+            limit=body.limit,
+            explain=body.explain,
+        )
+        found = self._using.retrieval.search(request)
+        if outage and not found.total:
+            # Words alone found nothing, which does not show that there is nothing.
+            raise ForageError(Code.UNAVAILABLE, outage.message)
+
+        query = SavedQuery(
+            request=request,
+            total=found.total,
+            total_is_exact=found.total_is_exact,
+            patches=body.patches,
+            degraded=[Service.ENCODER] if outage else [],
+        )
+        query.request.placed.extend(found.placed)
+        while not (query_id := self._using.sessions.save(session, news, query, new_need=not body.continues)):
+            # Another request got in first. Both turns stand, if there is room for this one.
+            session = self._session()
+            _turns_after(session.log if body.continues else NeedLog(), news)
+        return self._page(query_id, session, query, found)
+
+    def _further_page(self, query_id: str) -> Page:
+        while True:
+            stored = self._query(query_id)
+            query = stored.saved
+            query.request.offset, query.request.limit = self._body.offset, self._body.limit
+            found = self._using.retrieval.search(query.request)
+            # If another page has fixed positions meanwhile, this one is ranked again around them.
+            if self._using.sessions.extend(stored, SavedQuery(request=SearchRequest(placed=found.placed))):
+                return self._page(query_id, stored.session, query, found)
+
+    def _page(self, query_id: str, session: Session, query: SavedQuery, found: SearchResponse) -> Page:
+        candidates, degraded = found.candidates, list(query.degraded)
+        if query.patches and candidates:
+            request = MarkCandidatesRequest(
+                scope=query.request.scope, state=query.request.state, candidates=candidates
+            )
+            try:
+                with calling(Service.PATCHES):
+                    candidates = self._using.patches.MarkCandidates(
+                        request, timeout=_PATCHES_SECONDS
+                    ).candidates
+            except ForageError:
+                degraded.append(Service.PATCHES)
+        return Page(query_id, session.id, query, candidates, found.facets, degraded)
+
+    def _session(self) -> Session:
+        user_id, session_id = self._key.user(self._body.user_id), self._body.session_id
+        if not session_id:
+            return Session.begin(self._key.id, self._index.name, self._index.edition, user_id)
+        session = self._using.sessions.find(session_id)
+        if not session or not self._owns(session):
+            raise session_not_found(session_id)
+        return session
+
+    def _query(self, query_id: str) -> Query:
+        query = self._using.sessions.find_query(query_id)
+        if not query or not self._owns(query.session):
+            raise ForageError(
+                Code.QUERY_NOT_FOUND,
+                f"`query_id` is `{query_id[:80]}`, which is unknown, has expired with its session, or "
+                "belongs to another key or index. Send the search again.",
+            )
+        return query
+
+    def _owns(self, session: Session) -> bool:
+        return (session.header.owner, session.header.edition) == (self._key.id, self._index.edition)
+
+
+def _turns_after(log: NeedLog, news: NeedLog) -> dict[int, Turn]:
+    """The need's turns once the new entries are in, if those are allowed."""
+    before = live_turns(log)
+    for entry in news.entries:
+        if entry.dropped and entry.dropped not in before:
+            raise ForageError(
+                Code.INVALID_REQUEST,
+                f"`drop_turn` is {entry.dropped}, and the need's turns are {list(before)}.",
+            )
+    whole = NeedLog(entries=[*log.entries, *news.entries])
+    turns = live_turns(whole)
+    if len(turns) > MAX_TURNS or len(whole.entries) > _MOST_ENTRIES:
+        raise ForageError(
+            Code.TOO_MANY_TURNS,
+            f"A need holds up to {MAX_TURNS} turns, and up to {_MOST_ENTRIES} changes in all. Take a "
+            "turn back with `drop_turn`, or leave `refine` out to begin a new need.",
+        )
+    return turns

@@ -1,0 +1,19 @@
+"""One real stack for every test that does not disturb it, and a fresh index on it for each."""
+
+import pytest
+
+from tests.api import Index
+from tests.stack import Stack
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    env = {"FORAGE_IMAGE_HOSTS": "127.0.0.1", "FORAGE_IMAGE_FETCH_SECONDS": 1}
+    with Stack(tmp_path_factory.mktemp("stack"), env) as running:
+        yield running
+
+
+@pytest.fixture
+def index(stack):
+    with Index(stack.client) as fresh:
+        yield fresh
