@@ -31,21 +31,20 @@ class Snippet:
 def snippet(texts: Sequence[str], query: Query, analyser: Analyser) -> Snippet:
     """The window of one of the texts that best covers the query, or else the start of the longest."""
     found = _best_matches(texts, query, query.highlighted, analyser)
-    if not found and not query.words <= query.highlighted:  # only a part of an unspaced word
-        found = _best_matches(texts, query, query.words, analyser)
+    found = found or _best_matches(texts, query, query.fragments, analyser)
     if not found:
         text = max(texts, key=len, default="").lstrip()
         return Snippet(text[: _window(text, 0, 0)[1]].rstrip(), [])
     text, matches, first, last = found
     start, end = _window(text, first, last)
     shown = [match for match in matches if start <= match.start and match.end <= end]
-    return Snippet(text[start:end], _merged(_asked_for(shown, query), start))
+    return Snippet(text[start:end], _merged(shown, start))
 
 
 def _best_matches(
     texts: Sequence[str], query: Query, wanted: frozenset[str], analyser: Analyser
 ) -> tuple[str, list[Token], int, int] | None:
-    """The text with the best group of matches, the matches around that group, and where it starts and ends."""
+    """The text with the best group of matches, the matches near it, and the group's start and end."""
     if not wanted:
         return None
     worth = {term: _worth(term, query) for term in wanted}
@@ -67,10 +66,7 @@ def _best_matches(
 
 def _worth(term: str, query: Query) -> float:
     """Longer words are rarer, which stands in for the index's statistics."""
-    if term in query.codes:
-        return 10.0
-    is_hint = term in query.weights and term not in query.words
-    return (1 + min(len(term), 10) / 10) * (0.25 if is_hint else 1)
+    return 10.0 if term in query.codes else 1 + min(len(term), 10) / 10
 
 
 def _blocks(texts: Sequence[str], wanted: frozenset[str]) -> list[tuple[str, int, str]]:
@@ -139,13 +135,6 @@ def _window(text: str, first: int, last: int) -> tuple[int, int]:
 def _between_words(text: str, ideal: int, earliest: int, latest: int) -> int:
     space = max(text.rfind(" ", earliest, ideal + 1), text.rfind("\n", earliest, ideal + 1))
     return space if space >= 0 else boundary_near(text, ideal, earliest, latest)
-
-
-def _asked_for(matches: list[Token], query: Query) -> list[Token]:
-    """Beside the code that was asked for, the AB of another code is no match."""
-    if any(match.term in query.codes for match in matches):
-        return [match for match in matches if match.term in query.words or match.term not in query.weights]
-    return matches
 
 
 def _merged(matches: list[Token], origin: int) -> list[tuple[int, int]]:

@@ -1,9 +1,9 @@
 """One analyser for every language. Each stretch of a text is read in the way that its script needs."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress
+from operator import attrgetter, not_
 
 from forage.errors import Code, ForageError
 from forage.text import burmese, zawgyi
@@ -11,20 +11,20 @@ from forage.text.languages import LANGUAGES
 from forage.text.memo import Memo
 from forage.text.spaced import SpacedWords
 from forage.text.stop_words import stop_words
-from forage.text.tokens import Query, Role, Token
+from forage.text.tokens import Query, QueryWord, Role, Token
 from forage.text.unspaced import RUN, UnspacedWords
 
 __all__ = ["Analyser", "Query", "Token"]
 
 _CHUNK = re.compile(r"\S+")
+_PUNCTUATION = '.,;:!?()[]"“”'
 _MAYBE_UNSPACED = re.compile(r"[\u0e00-\u17ff\u3005-\U0010ffff]")
 # In "vitamin A" the letter is no article, and as a term alone it would match every English text.
 _LETTER_A = re.compile(r" A\b(?<=[^\W\d_] A)")
 _LETTER_A_IN_QUERY = re.compile(_LETTER_A.pattern, re.IGNORECASE)
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 
-_WEIGHTS = {Role.WORD: 1.0, Role.CODE: 1.0, Role.HINT: 0.5, Role.STOP_WORD: 0.0}
-_UNSPACED_HINT = 0.5
+_WEIGHTS = {Role.WORD: 1.0, Role.CODE: 1.0, Role.SPELLING: 0.5, Role.PART: 0.5, Role.STOP_WORD: 0.3}
 
 
 class Analyser:
@@ -36,10 +36,10 @@ class Analyser:
             raise ForageError(Code.INVALID_REQUEST, message)
         self.language = language
         stops = stop_words(language)
-        self._spaced = spaced = SpacedWords(language, stops)
+        self._spaced = SpacedWords(language, stops)
         self._unspaced = UnspacedWords(stops)
-        self._chunk_tokens = Memo(lambda chunk: [token for token, _ in spaced.read(chunk)], capacity=1 << 12)
-        self._chunk_terms = Memo(lambda chunk: tuple(t.term for t, _ in spaced.read(chunk)), capacity=1 << 16)
+        self._chunk_terms: Memo[tuple[str, ...]] = Memo(self._terms_of_chunk, capacity=1 << 16)
+        self._chunk_tokens = Memo(self._tokens_of_chunk, capacity=1 << 12)
 
     def terms(self, text: str) -> list[str]:
         """The terms to index, with repeats and in no set order: those of `tokens`, made much faster."""
@@ -66,10 +66,10 @@ class Analyser:
         def read(spaced: str) -> Iterator[Token]:
             chunks = spaced.split()
             misses = map(wanted.isdisjoint, map(self._chunk_terms.__getitem__, chunks))
-            for chunk in set(compress(chunks, map(False.__eq__, misses))):
-                tokens = [token for token in self._chunk_tokens[chunk] if token.term in wanted]
-                for start in _places(chunk, spaced):
-                    yield from _shifted(tokens, start)
+            for chunk in set(compress(chunks, map(not_, misses))):
+                tokens = self._chunk_tokens[chunk]
+                for at in _places(chunk, spaced):
+                    yield from [Token(term, at + a, at + b) for term, a, b in tokens if term in wanted]
             yield from (token for token in self._lettered(spaced, _LETTER_A) if token.term in wanted)
 
         return _placed(text, read, lambda run: self._unspaced.find(run, wanted))
@@ -77,27 +77,22 @@ class Analyser:
     def query(self, text: str) -> Query:
         spaced, runs = _by_script(zawgyi.to_unicode(text))
         roles = [(token.term, role) for chunk in spaced.split() for token, role in self._spaced.read(chunk)]
-        roles += [(token.term, Role.HINT) for token in self._lettered(spaced, _LETTER_A_IN_QUERY)]
-        words = [(term, role, [term]) for term, role in roles]
+        roles += [(token.term, Role.SPELLING) for token in self._lettered(spaced, _LETTER_A_IN_QUERY)]
+        words = [QueryWord(term, role, {term: 1.0}, [term], []) for term, role in roles]
         words += [word for _, run in runs for word in self._unspaced.query_words(run)]
-        if not any(role in (Role.WORD, Role.CODE) for _, role, _ in words):  # "The Who"
-            words = [
-                (word, Role.WORD if role is Role.STOP_WORD else role, terms) for word, role, terms in words
-            ]
+        return _gathered(words)
 
-        weights: Counter[str] = Counter()
-        for _, role, terms in words:
-            for term in terms:
-                weights[term] += _WEIGHTS[role]
-        for _, run in runs:
-            for term in self._unspaced.terms(run):
-                weights[term] += _UNSPACED_HINT
-        return Query(
-            weights=dict(+weights),
-            words=frozenset(t for _, role, terms in words if role in (Role.WORD, Role.CODE) for t in terms),
-            codes=frozenset(word for word, role, _ in words if role is Role.CODE),
-            highlighted=frozenset(word for word, role, _ in words if role is not Role.STOP_WORD),
-        )
+    def _terms_of_chunk(self, chunk: str) -> tuple[str, ...]:
+        bare = chunk.strip(_PUNCTUATION)
+        if bare != chunk:  # most new chunks are a known word and a comma
+            return self._chunk_terms[bare]
+        return tuple(token.term for token, _ in self._spaced.read(chunk))
+
+    def _tokens_of_chunk(self, chunk: str) -> list[Token]:
+        bare = chunk.strip(_PUNCTUATION)
+        if bare != chunk:
+            return _shifted(self._chunk_tokens[bare], chunk.index(bare))
+        return [token for token, _ in self._spaced.read(chunk)]
 
     def _lettered(self, spaced: str, letter: re.Pattern[str]) -> Iterator[Token]:
         """A word and the letter after it as one term."""
@@ -107,13 +102,35 @@ class Analyser:
                 yield Token(f"{terms[0]} a", word.start(), match.end())
 
 
+def _gathered(words: list[QueryWord]) -> Query:
+    def having(*roles: Role) -> list[QueryWord]:
+        return [word for word in words if word.role in roles]
+
+    if not having(Role.WORD, Role.CODE):  # "The Who": the stop words are all that there is
+        words = [word._replace(role=Role.WORD) for word in words]
+    weights: dict[str, float] = {}
+    for word in words:
+        for term, weight in word.weights.items():
+            weights[term] = max(weights.get(term, 0.0), weight * _WEIGHTS[word.role])
+    fragments = [fragment for word in having(Role.WORD) for fragment in word.fragments]
+    fragments += [part.word for part in having(Role.PART) if len(part.word) > 1]
+    return Query(
+        weights=weights,
+        words=frozenset(term for word in having(Role.WORD, Role.CODE) for term in word.needed),
+        codes=frozenset(code.word for code in having(Role.CODE)),
+        highlighted=frozenset(word.word for word in having(Role.WORD, Role.CODE, Role.SPELLING)),
+        fragments=frozenset(fragments),
+    )
+
+
 def _by_script(text: str) -> tuple[str, list[tuple[int, str]]]:
     """The text with its unspaced runs blanked out, and those runs with their offsets."""
     if text.isascii() or not _MAYBE_UNSPACED.search(text):
         return text, []
     text = burmese.fix_digits(text)
     runs = [(run.start(), run[0]) for run in RUN.finditer(text)]
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, run in runs:
         parts += text[done:start], " " * len(run)
         done = start + len(run)
@@ -133,7 +150,7 @@ def _placed(
         tokens = [
             Token(term, converted.starts[start], converted.ends[end - 1]) for term, start, end in tokens
         ]
-    return sorted(tokens, key=lambda token: (token.start, token.end, token.term))
+    return sorted(tokens, key=attrgetter("start", "end", "term"))
 
 
 def _shifted(tokens: Iterable[Token], by: int) -> list[Token]:

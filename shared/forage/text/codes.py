@@ -1,4 +1,4 @@
-"""Tells product codes from other mixtures of letters and digits. Their holders rank first, so it is strict."""
+"""Tells product codes from other mixtures of letters and digits; strictly, as their holders rank first."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""ICU's word boundaries: Unicode's rules, and dictionaries for the scripts that are written without spaces."""
+"""ICU's word boundaries: Unicode's rules, and dictionaries for the scripts written without spaces."""
 
 from itertools import accumulate, pairwise
 

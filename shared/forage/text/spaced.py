@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations
 
 import Stemmer
 
@@ -16,13 +16,14 @@ from forage.text.tokens import Role, Token
 Reading = tuple[Token, Role]
 
 _LONGEST_TERM = 64
-_MOST_JOINED = 12
+_MOST_JOINED = 6
 # ICU leaves IMG_2034.jpg, AB1001 and a stop with no space after it whole; people search for their parts.
 _PIECE = re.compile(r"\d+(?:[.,]\d+)*|[^\d_.,:;]+")
 _SEARCHABLE = re.compile(r"[^\W_]|[\u2600-\u27bf\u2b50\U0001f000-\U0001faff]")  # letters, digits, emoji
 _JOINERS = frozenset(["", *"-‐‑–−－_./"])
 _DASHES = str.maketrans("‐–−", "---")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_SHORT_NAME = re.compile(r"[^\W\d]{1,3}\d\w*")  # B12, mp3: their pieces mean little alone
 _ARTICLE = re.compile(r"^(?:[cdjlmnst]|qu|un|all|d[ae]ll|nell|sull)'(?=.)")
 
 
@@ -61,7 +62,7 @@ class SpacedWords:
         if stem:
             yield Token(stem, start, end), Role.STOP_WORD if plain in self._stop_words else Role.WORD
         if plain_stem and plain_stem != stem:
-            yield Token(plain_stem, start, end), Role.HINT
+            yield Token(plain_stem, start, end), Role.SPELLING
 
     def _stem(self, word: str, language: str) -> str:
         if stemmer := self._stemmers.get(language):
@@ -72,23 +73,24 @@ class SpacedWords:
     def _compound(self, pieces: list[Token], chunk: str) -> Iterator[Reading]:
         whole = _joined(pieces)
         written = fold(chunk[whole.start : whole.end]).translate(_DASHES)
-        if written == ".".join(whole.term) and whole.term.isalpha():  # U.S.A.
+        if whole.term.isalpha() and written == ".".join(whole.term):  # U.S.A.
             yield from self._word(whole)
             return
-        code = is_code(written)
+        whole_role = Role.CODE if is_code(written) else Role.WORD if _SHORT_NAME.fullmatch(written) else None
         for piece in pieces:
             for token, role in self._word(piece):
-                yield token, Role.HINT if code else role
+                yield token, Role.PART if whole_role else role
+        if whole_role:
+            yield _unstemmed(whole), whole_role
         if whole.term.isalpha():
             if len(pieces) == 2 and "-" in written:  # e-mail, T-shirt
-                yield from ((token, Role.HINT) for token, _ in self._word(whole))
+                yield from ((token, Role.SPELLING) for token, _ in self._word(whole))
             return
-        if code or (len(pieces) <= _MOST_JOINED and any(map(str.isalpha, whole.term))):
-            yield _unstemmed(whole), Role.CODE if code else Role.HINT
-        if len(pieces) > 2:  # AB-1001 within AB-1001-XL or AB-1001.jpg
-            for letters, number in pairwise(pieces):
-                if letters.term.isalpha() and number.term.isdigit():
-                    yield _unstemmed(_joined([letters, number])), Role.HINT
+        for inner in _inner_codes(pieces):
+            if not whole_role:
+                yield _unstemmed(inner), Role.SPELLING
+            elif inner != whole:
+                yield _unstemmed(inner), Role.PART
 
 
 def _compounds(chunk: str) -> list[list[Token]]:
@@ -106,6 +108,14 @@ def _compounds(chunk: str) -> list[list[Token]]:
             else:
                 compounds.append([piece])
     return compounds
+
+
+def _inner_codes(pieces: list[Token]) -> Iterator[Token]:
+    """Each stretch between joiners that mixes letters and digits: AB-1001 in AB-1001-XL or AB-1001.jpg."""
+    cuts = [0, *(i for i in range(1, len(pieces)) if pieces[i - 1].end < pieces[i].start), len(pieces)]
+    for first, last in combinations(cuts[: _MOST_JOINED + 1], 2):
+        if len({piece.term[0].isdigit() for piece in pieces[first:last]}) == 2:
+            yield _joined(pieces[first:last])
 
 
 def _are_joined(left: Token, right: Token, chunk: str) -> bool:

@@ -19,7 +19,19 @@ class Role(Enum):
     WORD = auto()
     CODE = auto()
     STOP_WORD = auto()
-    HINT = auto()  # helps the ranking but is not asked for: a code's part, another spelling
+    SPELLING = auto()  # another way to write a word of the query: "email" for "e-mail"
+    PART = auto()  # a piece of a code
+
+
+class QueryWord(NamedTuple):
+    """One word of a query, before the words are gathered into a `Query`."""
+
+    word: str
+    role: Role
+    weights: dict[str, float]
+    needed: list[str]
+    """The terms that a text holds if it holds the word."""
+    fragments: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +44,5 @@ class Query:
     """The terms that are whole product codes."""
     highlighted: frozenset[str] = frozenset()
     """What to mark in a hit. In unspaced scripts these are whole words, which need not be terms."""
+    fragments: frozenset[str] = frozenset()
+    """Parts of codes and of long words, to mark in a hit that holds nothing whole."""

@@ -14,7 +14,7 @@ from forage.text import burmese
 from forage.text.folding import fold
 from forage.text.memo import Memo
 from forage.text.segmenter import segments
-from forage.text.tokens import Role, Token
+from forage.text.tokens import QueryWord, Role, Token
 
 _HAN = r"\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _KANA = r"\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\uff66-\uff9d"
@@ -36,6 +36,12 @@ RUN = re.compile(
     r"|(?:[\u0e01-\u0e2e\u0e30-\u0e3a\u0e40-\u0e45\u0e47-\u0e4e\u0e81-\u0ec4\u0ec8-\u0ece\u0edc-\u0edf"
     r"\u1780-\u17d3\u17dd]\u200b?)+)"
 )
+# The units of Thai, Lao and Khmer are little more than letters, so a pair alone means nothing to a reader.
+_SPELT_IN_LETTERS = re.compile(r"[\u0e00-\u0eff\u1780-\u17ff]")
+
+# Query weights beside a unit's 1. A pair adds to its two units, which have already scored.
+_INNER_PAIR_WEIGHT = 0.6
+_CROSSING_PAIR_WEIGHT = 0.3
 
 
 class UnspacedWords:
@@ -47,7 +53,7 @@ class UnspacedWords:
 
     def terms(self, run: str) -> list[str]:
         units = self._units(run)
-        return [*units, *map(add, units, units[1:])]
+        return [*units, *_pairs(units)]
 
     def tokens(self, run: str) -> list[Token]:
         units = self._placed_units(run)
@@ -68,19 +74,31 @@ class UnspacedWords:
                 if at in unit_at and at + len(word) in unit_at:
                     yield Token(word, spans[unit_at[at]][0], spans[unit_at[at + len(word)] - 1][1])
 
-    def query_words(self, run: str) -> Iterator[tuple[str, Role, list[str]]]:
-        """Each dictionary word, with its role and the terms that a text must hold to hold it."""
+    def query_words(self, run: str) -> Iterator[QueryWord]:
+        """The dictionary's words. A pair that crosses from one to the next goes with the first."""
         units = self._placed_units(run)
+        terms = [unit.term for unit in units]
+        pairs = _pairs(terms)
         word_starts = {start for start, _ in segments(run)}
         firsts = [index for index, unit in enumerate(units) if index == 0 or unit.start in word_starts]
         for first, last in pairwise([*firsts, len(units)]):
-            parts = [unit.term for unit in units[first:last]]
-            word = "".join(parts)
-            role = Role.STOP_WORD if word in self._stop_words else Role.WORD
-            yield word, role, list(map(add, parts, parts[1:])) or parts
+            word, inner = "".join(terms[first:last]), pairs[first : last - 1]
+            yield QueryWord(
+                word,
+                Role.STOP_WORD if word in self._stop_words else Role.WORD,
+                weights=dict.fromkeys(pairs[first:last], _CROSSING_PAIR_WEIGHT)
+                | dict.fromkeys(inner, _INNER_PAIR_WEIGHT)
+                | dict.fromkeys(terms[first:last], 1.0),
+                needed=inner or [word],
+                fragments=[] if _SPELT_IN_LETTERS.match(word) else inner,
+            )
 
     def _units(self, run: str) -> list[str]:
         return list(map(self._folded.__getitem__, _UNIT.findall(run)))
 
     def _placed_units(self, run: str) -> list[Token]:
         return [Token(self._folded[unit[0]], *unit.span()) for unit in _UNIT.finditer(run)]
+
+
+def _pairs(units: list[str]) -> list[str]:
+    return list(map(add, units, units[1:]))

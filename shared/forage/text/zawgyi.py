@@ -14,27 +14,39 @@ from typing import NamedTuple
 import icu
 from myanmartools import ZawgyiDetector
 
-from forage.text.burmese import fix_digits
+from forage.text.burmese import LETTERS, fix_digits
+from forage.text.segmenter import segments
 
 _PHRASE = re.compile(r"[\u1000-\u109f\ua9e0-\ua9ff\uaa60-\uaa7f]+")
 # Zawgyi stores glyphs from left to right: those before a letter, the letter, and those on or after it.
 _CLUSTER = re.compile(
-    r"[\u1031\u103b\u107e-\u1084]{0,4}."
+    r"၎င္း|[\u1031\u103b\u107e-\u1084]{0,4}."
     r"[\u102b-\u1030\u1032-\u103a\u103c-\u103e\u105a\u1060-\u1069\u106c\u106d\u1070-\u107d\u1085\u1087-\u108e"
     r"\u1093-\u1096]{0,8}"
 )
-# Spelling that Unicode Burmese does not have. Any Zawgyi longer than a few words shows some.
-_NOT_UNICODE_BURMESE = re.compile(
-    r"[\u1033\u1034\u105a-\u1097]"
-    r"|[\u1031\u103b](?<![\u1000-\u1021\u103b-\u103f].)"
-    r"|\u1039(?![\u1000-\u1021])"
-    r"|\u103a[\u102b-\u102e\u1030\u1032]"
+# Spelling that no language has in Unicode: a vowel or medial with no letter before it, a stack with nothing
+# under it, a vowel after asat or after another.
+_MISSPELT = re.compile(
+    rf"[\u1031\u103b](?<![{LETTERS}၀\u103a-\u103e\u105e-\u1060\u1082].)"
+    rf"|\u1039(?![{LETTERS}])"
+    r"|\u103a[\u102b-\u102e\u1030-\u1032\u1036\u103d]"
+    r"|\u1031[\u102e\u1030\u103a-\u103e]"
 )
-_FEW_WORDS = 60  # code points
+# Spelling that Mon, Shan or Karen has in Unicode, but Burmese does not: their own letters, and stacks of
+# letters from different rows of the alphabet.
+_NOT_BURMESE = re.compile(
+    r"[\u1033\u1034\u105a-\u1097]"
+    r"|\u1039(?!(?<=\u103a.)|(?<=[က-င].)[က-ဃ]|(?<=[စ-ည].)[စ-ဈ]|(?<=[ဋ-ဏ].)[ဋ-ဏ]|(?<=[တ-န].)[တ-န]"
+    r"|(?<=[ပ-မဟ].)[ပ-မ]|(?<=လ.)လ)"
+)
+_SAMPLE = 60  # code points of a phrase that are enough to judge it by
+_LONGEST_WORD = 20
 
 # In natural logarithms of the odds.
 _PRIOR_AGAINST_ZAWGYI = 1.0
 _SWITCH_COST = 6.0
+_MISSPELLING = 6.0
+_UNUSUAL_SPELLING = 2.0
 _SURE = 30.0
 
 
@@ -81,9 +93,9 @@ def convert(text: str) -> Converted | None:
 def _zawgyi_phrases(text: str) -> list[re.Match[str]]:
     if not _PHRASE.search(text):
         return []
+    if len(text) > _SAMPLE and not (_MISSPELT.search(text) or _NOT_BURMESE.search(text)):
+        return []  # Zawgyi gives itself away within a few words
     phrases = list(_PHRASE.finditer(text))
-    if sum(len(phrase[0]) for phrase in phrases) > _FEW_WORDS and not _NOT_UNICODE_BURMESE.search(text):
-        return []
     labels = _likeliest_labels([_log_odds(phrase[0]) for phrase in phrases])
     return [phrase for phrase, is_zawgyi in zip(phrases, labels, strict=True) if is_zawgyi]
 
@@ -102,7 +114,27 @@ def _likeliest_labels(log_odds: list[float]) -> Iterator[bool]:
 
 
 def _log_odds(phrase: str) -> float:
-    probability = _detector().get_zawgyi_probability(phrase[:_FEW_WORDS])
+    """The evidence for Zawgyi. The model sees only pairs of characters, so spelling corrects it."""
+    evidence = _markov_log_odds(phrase[:_SAMPLE])
+    if _MISSPELT.search(phrase):
+        evidence += _MISSPELLING
+    elif _NOT_BURMESE.search(phrase):
+        evidence += _UNUSUAL_SPELLING
+    elif evidence > 0 and not _is_one_word_only_as_zawgyi(phrase):
+        evidence = 0.0  # sound Burmese is converted only for the company that it keeps
+    return evidence
+
+
+def _is_one_word_only_as_zawgyi(phrase: str) -> bool:
+    """Asks ICU's dictionary about a phrase that is valid in both encodings."""
+    if len(phrase) > _LONGEST_WORD:
+        return False
+    converted = "".join(map(_convert_cluster, _CLUSTER.findall(phrase)))
+    return len(segments(converted)) == 1 < len(segments(phrase)) and not _MISSPELT.search(converted)
+
+
+def _markov_log_odds(phrase: str) -> float:
+    probability = _detector().get_zawgyi_probability(phrase)
     if probability == -math.inf:  # digits only
         return 0.0
     if not 0 < probability < 1:
@@ -112,7 +144,9 @@ def _log_odds(phrase: str) -> float:
 
 @lru_cache(maxsize=1 << 12)
 def _convert_cluster(cluster: str) -> str:
-    return str(_transliterator().transliterate(cluster))
+    if cluster.isdigit():
+        return cluster  # whether it stands for a letter that looks like it shows only beside its neighbours
+    return str(_transliterator().transliterate(cluster.replace("၎င္း", "၎")))  # ICU spells the sign out
 
 
 @cache
