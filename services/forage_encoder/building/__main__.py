@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -49,6 +50,10 @@ def main() -> None:
     except OSError as error:
         message = f"The model {job['name']!r} could not be built in FORAGE_MODEL_CACHE: {error}."
         print(json.dumps([Code.UNAVAILABLE.name, message]))
+    except Exception as error:  # a setting that is missing, a damaged tokenizer, tensors that do not fit
+        traceback.print_exc()
+        message = f"The model {job['name']!r} cannot be built from its files: {error!r}."
+        print(json.dumps([Code.INVALID_MODEL.name, message]))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """Inputs that show how large each of a model's channels typically is. They need variety, not meaning."""
 
 from collections.abc import Iterator
+from importlib.metadata import distribution
+from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageOps
+
+from forage.images import read_picture
 
 TEXTS = (
     "lamp",
@@ -24,28 +27,15 @@ TEXTS = (
     "glucose fell in both groups (p < 0.01), but the change in liver fat was not significant. These results "
     "suggest that the benefit is mediated by skeletal muscle. Larger trials should test whether it lasts.",
 )
-_SIDE = 256
-_PICTURES = 8
+# Public-domain and CC0 photographs that scikit-image installs.
+_PHOTOS = ("astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "camera.png", "text.png")
 
 
 def pictures() -> Iterator[Image.Image]:
-    """Overlapping shapes of every size, which have the statistics of photographs.
-
-    See Lee, Mumford and Huang's "dead leaves" model of natural images.
-    """
-    random = np.random.default_rng(0)
-    for number in range(_PICTURES):
-        picture = Image.new("RGB", (_SIDE, _SIDE), "white")
-        draw = ImageDraw.Draw(picture)
-        tint = random.uniform(60, 200, 3)
-        # Some are scenes that fill the frame, and some are objects on a plain ground.
-        spread = _SIDE / 2 if number % 4 else _SIDE / 5
-        for radius in np.sort(spread / random.uniform(1, 60, 20 * 2**number) ** 0.9)[::-1]:
-            centre = _SIDE / 2 + random.uniform(-spread, spread, 2)
-            reach = radius * random.uniform(0.3, 1.5, 2)
-            colour = np.clip(tint + random.normal(0, 55) + random.normal(0, 22, 3), 0, 255).astype(int)
-            shape = draw.ellipse if random.random() < 0.7 else draw.rectangle
-            shape([*(centre - reach), *(centre + reach)], tuple(colour))
-        if number % 3 == 0:
-            draw.text((10, 30 * number), TEXTS[number + 1], "black", ImageFont.load_default(22))
-        yield picture
+    """Photographs, and some again on a white ground, as a shop shows its goods."""
+    folder = Path(str(distribution("scikit-image").locate_file("skimage/data")))
+    for number, name in enumerate(_PHOTOS):
+        photo = read_picture((folder / name).read_bytes(), at_least=256).image
+        yield photo
+        if number < 2:
+            yield ImageOps.expand(photo, (photo.width // 2, photo.height // 6), "white")

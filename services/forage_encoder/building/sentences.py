@@ -5,6 +5,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from forage.models.bert import add_bert
@@ -76,7 +77,7 @@ def build(source: Source, folder: Path, threads: int) -> Facts:
         if recipe.pooling == "mean":
             graph.output("vectors", graph.op("ReduceMean", hidden, ints(1), keepdims=0))
         else:
-            graph.output("vectors", graph.op("Gather", hidden, ints(0)[0], axis=1))
+            graph.output("vectors", graph.op("Gather", hidden, np.int64(0), axis=1))
 
     scripts = known_scripts(Tokenizer.from_file(str(folder / "tokenizer.json")).get_vocab())
     facts = asdict(recipe) | {"scripts": scripts}

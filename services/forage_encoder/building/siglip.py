@@ -109,17 +109,18 @@ def _blocks(weights: Weights, model: str, tower: Tower) -> Iterator[Block]:
             value=weights.linear(f"{layer}.self_attn.v_proj"),
             mix=weights.linear(f"{layer}.self_attn.out_proj"),
             attention_norm=weights.norm(f"{layer}.layer_norm1", tower.layer_norm_eps),
-            feed_forward=_feed_forward(weights, layer, "layer_norm2", tower),
+            feed_forward=_feed_forward(weights, layer, "layer_norm2", tower, delicate=number == 0),
             norm_first=True,
         )
 
 
-def _feed_forward(weights: Weights, layer: str, norm: str, tower: Tower) -> FeedForward:
+def _feed_forward(weights: Weights, layer: str, norm: str, tower: Tower, *, delicate: bool) -> FeedForward:
     return FeedForward(
         expand=weights.linear(f"{layer}.mlp.fc1"),
         activation=tower.hidden_act,
         contract=weights.linear(f"{layer}.mlp.fc2"),
         norm=weights.norm(f"{layer}.{norm}", tower.layer_norm_eps),
+        delicate=delicate,
     )
 
 
@@ -141,7 +142,7 @@ def _head_attention(weights: Weights) -> list[Linear]:
 
 
 def _head_layers(weights: Weights, tower: Tower) -> FeedForward:
-    return _feed_forward(weights, _HEAD, "layernorm", tower)
+    return _feed_forward(weights, _HEAD, "layernorm", tower, delicate=True)
 
 
 def _add_pooling_head(graph: Graph, hidden: str, weights: Weights, tower: Tower) -> str:

@@ -29,6 +29,7 @@ def add_bert(graph: Graph, tokens: str, weights: Weights, config: Mapping[str, A
                 activation=config["hidden_act"],
                 contract=weights.linear(f"{layer}.output.dense"),
                 norm=weights.norm(f"{layer}.output.LayerNorm", epsilon),
+                delicate=number == 0,
             ),
             norm_first=False,
         )

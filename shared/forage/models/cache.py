@@ -16,7 +16,7 @@ from forage.models.source import stamp
 
 # Raise this whenever a graph or a manifest changes. Each format has its own folder, so that two versions of
 # Forage can share a cache.
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest.json"
 
 Facts = dict[str, Any]

@@ -61,6 +61,10 @@ class Graph:
         x = self.norm(x, norm) if norm else x
         return [self.linear(x, layer) for layer in layers]
 
+    def project_activations(self, x: str, layer: Linear) -> str:
+        """The same for what GELU gives. Such rows are wide, so in 8 bits they get a quicker, coarser way."""
+        return self.project(x, layer)[0]
+
     def save(self, path: Path) -> None:
         # Weights in a file of their own are mapped when loading, where those inside would be copied twice.
         onnx.save(self._model, path, save_as_external_data=True, location=f"{path.stem}.weights")

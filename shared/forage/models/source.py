@@ -14,7 +14,8 @@ WEIGHTS = "model*.safetensors"
 def stamp(name: str) -> str:
     """A cheap mark that changes when a folder's files do. A hub model has none: its revision is pinned."""
     try:
-        files = [(str(path), path.stat()) for path in sorted(Path(name).glob("*.*")) if path.is_file()]
+        paths = sorted([*Path(name).glob("*.*"), *Path(name).glob("*/config.json")])
+        files = [(str(path), path.stat()) for path in paths if path.is_file()]
     except (OSError, ValueError):
         return ""
     marks = [(path, stat.st_size, stat.st_mtime_ns) for path, stat in files]

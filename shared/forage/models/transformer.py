@@ -6,6 +6,8 @@ padding to mask, and no sequence's result depends on another's.
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from forage.models.graph import Graph, ints
 from forage.models.weights import Linear, Norm
 
@@ -19,6 +21,8 @@ class FeedForward:
     activation: str
     contract: Linear
     norm: Norm
+    # Its activations hold fine detail, as a first layer's do, which the quick way of rounding would lose.
+    delicate: bool
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def add_block(graph: Graph, x: str, shape: str, block: Block, *, last_token_only
     width, norm = len(block.mix.bias), block.attention_norm if block.norm_first else None
     if last_token_only:
         key, value = graph.project(x, block.key, block.value, norm=norm)
-        x = graph.op("Gather", graph.op("Reshape", x, shape), ints(-1)[0], axis=1)
+        x = graph.op("Gather", graph.op("Reshape", x, shape), np.int64(-1), axis=1)
         query = graph.op("Unsqueeze", *graph.project(x, block.query, norm=norm), ints(1))
     else:
         query, key, value = graph.project(x, block.query, block.key, block.value, norm=norm)
@@ -59,5 +63,8 @@ def add_block(graph: Graph, x: str, shape: str, block: Block, *, last_token_only
 def add_feed_forward(graph: Graph, x: str, layers: FeedForward, *, norm_first: bool) -> str:
     expanded = graph.project(x, layers.expand, norm=layers.norm if norm_first else None)
     activated = graph.fused(ACTIVATIONS[layers.activation], *expanded)
-    x = graph.op("Add", x, *graph.project(activated, layers.contract))
+    if layers.delicate:
+        x = graph.op("Add", x, *graph.project(activated, layers.contract))
+    else:
+        x = graph.op("Add", x, graph.project_activations(activated, layers.contract))
     return x if norm_first else graph.norm(x, layers.norm)
