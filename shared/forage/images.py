@@ -39,7 +39,16 @@ _UPRIGHTING = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
-_DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
+_DECODER_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    TypeError,
+    OverflowError,
+    struct.error,
+)
 _DAMAGED = "the picture is truncated or damaged"
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)

@@ -103,7 +103,10 @@ def test_a_code_is_one_whole_term(text):
 
 @pytest.mark.parametrize(
     "text",
-    "well-known 1001 3rd 1990s mid-1990s 500ml 2.5mg 10-year-old 1914-1918 2020-01-05 covid-19 mp3 top-100".split(),  # noqa: SIM905
+    [
+        *["well-known", "10-year-old", "covid-19", "mp3", "top-100"],
+        *["1001", "3rd", "1990s", "mid-1990s", "500ml", "2.5mg", "1914-1918", "2020-01-05"],
+    ],
 )
 def test_ordinary_words_and_numbers_are_not_codes(text):
     assert not Analyser().query(text).codes
@@ -113,6 +116,10 @@ def test_ordinary_words_and_numbers_are_not_codes(text):
 def test_text_without_words_has_no_terms(text):
     assert Analyser().terms(text) == []
     assert Analyser().query(text).weights == {}
+
+
+def test_half_a_surrogate_pair_is_not_part_of_a_word():
+    assert all(term.encode() for term in Analyser().terms("kettle\ud800ﾞ"))
 
 
 def test_every_language_finds_its_own_text():

@@ -76,7 +76,8 @@ class Analyser:
 
     def query(self, text: str) -> Query:
         spaced, runs = _by_script(zawgyi.to_unicode(text))
-        roles = [(token.term, role) for chunk in spaced.split() for token, role in self._spaced.read(chunk)]
+        chunks = [chunk.strip(_PUNCTUATION) for chunk in spaced.split()]
+        roles = [(token.term, role) for chunk in chunks for token, role in self._spaced.read(chunk)]
         roles += [(token.term, Role.SPELLING) for token in self._lettered(spaced, _LETTER_A_IN_QUERY)]
         words = [QueryWord(term, role, {term: 1.0}, [term], []) for term, role in roles]
         words += [word for _, run in runs for word in self._unspaced.query_words(run)]
@@ -92,6 +93,8 @@ class Analyser:
         bare = chunk.strip(_PUNCTUATION)
         if bare != chunk:
             return _shifted(self._chunk_tokens[bare], chunk.index(bare))
+        if chunk.isascii() and chunk.isalpha():
+            return [Token(term, 0, len(chunk)) for term in self._chunk_terms[chunk]]
         return [token for token, _ in self._spaced.read(chunk)]
 
     def _lettered(self, spaced: str, letter: re.Pattern[str]) -> Iterator[Token]:

@@ -18,7 +18,7 @@ Reading = tuple[Token, Role]
 _LONGEST_TERM = 64
 _MOST_JOINED = 6
 # ICU leaves IMG_2034.jpg, AB1001 and a stop with no space after it whole; people search for their parts.
-_PIECE = re.compile(r"\d+(?:[.,]\d+)*|[^\d_.,:;]+")
+_PIECE = re.compile(r"\d+(?:[.,]\d+)*|[^\d_.,:;\ud800-\udfff]+")
 _SEARCHABLE = re.compile(r"[^\W_]|[\u2600-\u27bf\u2b50\U0001f000-\U0001faff]")  # letters, digits, emoji
 _JOINERS = frozenset(["", *"-‐‑–−－_./"])
 _DASHES = str.maketrans("‐–−", "---")

@@ -39,9 +39,9 @@ RUN = re.compile(
 # The units of Thai, Lao and Khmer are little more than letters, so a pair alone means nothing to a reader.
 _SPELT_IN_LETTERS = re.compile(r"[\u0e00-\u0eff\u1780-\u17ff]")
 
-# Query weights beside a unit's 1. A pair adds to its two units, which have already scored.
-_INNER_PAIR_WEIGHT = 0.6
-_CROSSING_PAIR_WEIGHT = 0.3
+# Query weights. Two units and their pair add up to about one word of a spaced script, or a number.
+_UNIT_WEIGHT = 0.4
+_PAIR_WEIGHT = 0.15
 
 
 class UnspacedWords:
@@ -86,9 +86,8 @@ class UnspacedWords:
             yield QueryWord(
                 word,
                 Role.STOP_WORD if word in self._stop_words else Role.WORD,
-                weights=dict.fromkeys(pairs[first:last], _CROSSING_PAIR_WEIGHT)
-                | dict.fromkeys(inner, _INNER_PAIR_WEIGHT)
-                | dict.fromkeys(terms[first:last], 1.0),
+                weights=dict.fromkeys(pairs[first:last], _PAIR_WEIGHT)
+                | dict.fromkeys(terms[first:last], _UNIT_WEIGHT),
                 needed=inner or [word],
                 fragments=[] if _SPELT_IN_LETTERS.match(word) else inner,
             )
