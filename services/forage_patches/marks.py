@@ -1,0 +1,104 @@
+"""Marks one stored document with the patches that answer a need."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from forage.catalog import TextSpace
+from forage.patch_map import PatchMap
+from forage.text.analyser import Analyser
+from forage.v1.common_pb2 import Box, Patch, StateVector
+from forage.v1.retrieval_pb2 import Passage, StoredDocument
+from forage.vectors import Floats, unpack
+from forage_patches.layout import Layout
+from forage_patches.passages import by_meaning, by_words, either
+from forage_patches.regions import EXAMPLE, PHRASE, locate
+
+# A document's best region and best passage are given whatever their probability; others need this much.
+_WORTH_SHOWING = 0.1
+_MOST_OF_A_KIND = 8
+
+
+@dataclass(frozen=True)
+class Marks:
+    # Best first.
+    patches: list[Patch]
+    # Over all that is wanted; None where no picture was searched.
+    heat: Floats | None
+
+
+class Marker:
+    """Made once for a need, and used on each document."""
+
+    def __init__(
+        self, vectors: Iterable[StateVector], analyser: Analyser, space: TextSpace | None, passages_each: int
+    ) -> None:
+        wanted = [vector for vector in vectors if not vector.unwanted]
+        # A whole example picture resembles a hit as a whole, and names no part of it.
+        self._visual = [v for v in wanted if v.picture and (v.region or not v.example)]
+        self._verbal = [(v, analyser.query(v.phrase).weights) for v in wanted if v.phrase or v.text]
+        self._analyser, self._space, self._passages_each = analyser, space, passages_each
+
+    def mark(self, document: StoredDocument) -> Marks:
+        regions, heat = self._regions(document)
+        return Marks(_best_first(_shortlist(regions) + _shortlist(self._passages(document.passages))), heat)
+
+    def _regions(self, document: StoredDocument) -> tuple[list[Patch], Floats | None]:
+        if not (self._visual and has_picture(document)):
+            return [], None
+        layout = Layout.of(document.thumbnail)
+        queries = np.stack([unpack(vector.picture) for vector in self._visual])
+        maps = PatchMap.from_bytes(document.patches).similarities(queries)
+        patches, heats = [], []
+        for vector, cosines in zip(self._visual, maps, strict=True):
+            sighting = locate(cosines, layout, EXAMPLE if vector.example else PHRASE)
+            heats.append(sighting.heat)
+            for region in sighting.regions:
+                (x0, y0, x1, y1), (x, y) = region.box, region.point
+                box = Box(x0=x0, y0=y0, x1=x1, y1=y1)
+                patches.append(Patch(probability=region.probability, box=box, x=x, y=y, turns=vector.turns))
+        return patches, np.max(heats, axis=0)
+
+    def _passages(self, passages: Sequence[Passage]) -> list[Patch]:
+        """A passage that answers several turns comes once, and names them all."""
+        if not (self._verbal and passages):
+            return []
+        terms = [frozenset(self._analyser.terms(passage.text)) for passage in passages]
+        directions = [unpack(passage.vector) for passage in passages]
+        chances = np.zeros((len(self._verbal), len(passages)), np.float32)
+        for row, (vector, weights) in zip(chances, self._verbal, strict=True):
+            if weights:
+                row[:] = by_words(weights, terms)
+            if vector.text and self._space:
+                row[:] = either(row, by_meaning(unpack(vector.text), directions, self._space))
+            row[np.argsort(-row, kind="stable")[self._passages_each :]] = 0
+
+        patches = []
+        for number in np.flatnonzero(chances.any(axis=0)).tolist():
+            passage, column = passages[number], chances[:, number]
+            answered = np.flatnonzero(column >= min(_WORTH_SHOWING, column.max()))
+            turns = sorted({turn for row in answered for turn in self._verbal[row][0].turns})
+            patches.append(
+                Patch(
+                    probability=column.max(),
+                    field=passage.field,
+                    span=passage.span,
+                    text=passage.text,
+                    turns=turns,
+                )
+            )
+        return patches
+
+
+def has_picture(document: StoredDocument) -> bool:
+    return bool(document.patches and document.thumbnail)
+
+
+def _best_first(patches: list[Patch]) -> list[Patch]:
+    return sorted(patches, key=lambda patch: -patch.probability)
+
+
+def _shortlist(patches: list[Patch]) -> list[Patch]:
+    ranked = _best_first(patches)
+    return ranked[:1] + [patch for patch in ranked[1:_MOST_OF_A_KIND] if patch.probability >= _WORTH_SHOWING]
