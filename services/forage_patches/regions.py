@@ -18,7 +18,9 @@ EXAMPLE = Logistic(even=0.71, slope=35)
 # From a further box's peak of evidence, as a share of the highest, to the chance that it is another one.
 _ANOTHER = Logistic(even=0.75, slope=15)
 _MOST_REGIONS = 4
+_MARGIN = np.array([-1, -1, 1, 1], np.float32) / SIDE
 
+# In standard deviations of the cosines.
 _DETAIL, _BACKDROP = 0.64, -3.9
 
 
@@ -41,7 +43,7 @@ class Sighting:
 def locate(cosines: Floats, layout: Layout, presence: Logistic = PHRASE) -> Sighting:
     """`cosines` is a square grid. `presence` is the scale of the kind of query that made it."""
     blended = (layout.blend @ _on_grid(cosines).ravel()).reshape(SIDE, SIDE)
-    evidence = _standardised(_standardised(blended) + _DETAIL * layout.detail + _BACKDROP * layout.backdrop)
+    evidence = _evidence(blended, layout)
     strength = (np.maximum(evidence, 0) / max(evidence.max(), 1e-6)).astype(np.float32)
 
     regions: list[Region] = []
@@ -56,14 +58,23 @@ def locate(cosines: Floats, layout: Layout, presence: Logistic = PHRASE) -> Sigh
             if another < 0.5:
                 break
             probability = min(probability * another, regions[-1].probability)
-        regions.append(Region(box, _point(posterior.coverage(), strength, box), probability))
-        taken |= inside
+        regions.append(Region(box, _point(posterior.coverage(), box), probability))
+        # A thing's rim must not pass for another thing.
+        taken |= cells_in(box + _MARGIN) > 0.2
     return Sighting(regions, strength * regions[0].probability)
 
 
-def _point(coverage: Floats, strength: Floats, box: Floats) -> tuple[float, float]:
-    """The cell that most surely belongs to the thing; among equals, the strongest."""
-    row, column = np.divmod(np.argmax((coverage + 0.005 * strength) * cells_in(box)), SIDE)
+def _evidence(blended: Floats, layout: Layout) -> Floats:
+    """Detail speaks for a cell, except as far as the query itself favours plain cells, as "the sky" does."""
+    matches = _standardised(blended)
+    plainness = max(0, -float((matches * _standardised(layout.detail)).mean()))
+    return _standardised(matches + _DETAIL * (1 - plainness) * layout.detail + _BACKDROP * layout.backdrop)
+
+
+def _point(coverage: Floats, box: Floats) -> tuple[float, float]:
+    """The cell that most surely belongs to the thing; among equals, the nearest to the box's middle."""
+    across, down = (CENTRES - (box[:2] + box[2:])[:, None] / 2) ** 2
+    row, column = np.divmod(np.argmax((coverage - 0.01 * (down[:, None] + across)) * cells_in(box)), SIDE)
     x, y = np.clip(CENTRES[[column, row]], box[:2], box[2:])
     return float(x), float(y)
 
