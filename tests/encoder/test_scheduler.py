@@ -1,0 +1,50 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from forage.errors import ForageError
+from forage_encoder.scheduler import Scheduler
+from tests.encoder.models import always
+
+
+def test_indexing_pauses_between_its_steps_while_a_query_runs():
+    scheduler, done = Scheduler(threads=1), []
+    indexing, asking = threading.Event(), threading.Event()
+
+    def index(step):
+        indexing.set()
+        asking.wait(10)
+        done.append(step)
+
+    def ask(step):
+        asking.set()
+        time.sleep(0.1)
+        done.append(step)
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(scheduler.run, index, [1, 2, 3], query=False, wanted=always)
+        indexing.wait(10)
+        scheduler.run(ask, ["query"], query=True, wanted=always)
+
+    assert done.index("query") < done.index(2) < done.index(3)
+
+
+def test_a_query_that_never_ends_does_not_stop_indexing():
+    scheduler = Scheduler(threads=1)
+
+    def index_meanwhile(_):
+        return scheduler.run(str, [1], query=False, wanted=always)
+
+    assert scheduler.run(index_meanwhile, [None], query=True, wanted=always) == [["1"]]
+
+
+@pytest.mark.parametrize("query", [True, False])
+def test_work_stops_when_its_caller_has_gone(query):
+    done = []
+
+    with pytest.raises(ForageError):
+        Scheduler(threads=1).run(done.append, range(100), query=query, wanted=lambda: len(done) < 2)
+
+    assert done == [0, 1]
