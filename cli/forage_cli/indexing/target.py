@@ -46,6 +46,5 @@ class Target:
         """Make the index unless it exists, and give its uid."""
         if self.uid is None:
             fields = {"id_field": self.id_field, "image_field": self.image_field}
-            self.client.call("PUT", self.path, json=fields)
-            self.uid = str(self.client.call("GET", self.path)["uid"])
+            self.uid = str(self.client.call("PUT", self.path, json=fields)["uid"])
         return self.uid

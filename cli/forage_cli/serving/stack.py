@@ -50,6 +50,8 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
                 state.save(settings.data)
 
         chosen = {"data": settings.data, "host": settings.host, **ports}
+        if "log_level" not in settings.model_fields_set:
+            chosen["log_level"] = "WARNING"  # the services share a terminal with the progress bar
         environment = _environment(chosen | {server.setting: server.url for server in servers})
         with Supervisor(environment, [sockets, settings.data / runtime.FILE_NAME], publish) as supervisor:
             try:
