@@ -120,7 +120,7 @@ def test_siglip_pictures_and_their_patches_match_transformers(shelf, siglip):
     seen = [model.encode(image) for image in images]
 
     assert cosines([picture.vector for picture in seen], theirs.pooler_output.numpy()).min() >= 0.99
-    # Which blank patches the tower uses as scratch space turns on the last bit, so a few cells do differ.
+    # A few single cells are far more sensitive to rounding than the pooled vector is.
     patch_cosines = cosines([model.patch_vectors(picture) for picture in seen], their_patches)
     assert np.median(patch_cosines, axis=1).min() >= 0.99
     assert patch_cosines.mean() >= 0.99
