@@ -57,6 +57,8 @@ class Definition(Stored):
 class Space(BaseModel):
     """The weights that made one kind of an index's vectors."""
 
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
     model: str
     fingerprint: str
     width: int
@@ -71,12 +73,18 @@ class TextSpace(Space):
     related: float
 
 
+class PictureSpace(Space):
+    # Packed vectors: what any phrase has in common with any other, and the index's mean picture.
+    background: bytes
+    mean: bytes
+
+
 class Contents(Stored):
     documents: int = 0
     has_text: bool = False
     has_pictures: bool = False
     text_space: TextSpace | None = None
-    picture_space: Space | None = None
+    picture_space: PictureSpace | None = None
     # The mean number of terms that the stored BM25 weights assume.
     mean_length: float | None = None
     # Grows whenever the spaces are chosen anew, which only an empty index does.

@@ -8,7 +8,6 @@ from forage.errors import Code, ForageError
 from forage.values import Scalar
 
 MAX_ID_CHARACTERS = 1024
-MAX_DEPTH = 32
 
 
 def id_of(document: Mapping[str, Any], id_field: str) -> str:
@@ -32,18 +31,14 @@ def id_of(document: Mapping[str, Any], id_field: str) -> str:
     )
 
 
-def leaves(value: Any, field: str = "", place: str = "", depth: int = 0) -> Iterator[tuple[str, str, Scalar]]:
+def leaves(value: Any, field: str = "", place: str = "") -> Iterator[tuple[str, str, Scalar]]:
     """Each scalar with its field ("reviews.text") and its exact place ("reviews.0.text")."""
-    if depth > MAX_DEPTH:
-        raise ForageError(
-            Code.INVALID_DOCUMENT, f"`{field[:80]}` nests deeper than the limit of {MAX_DEPTH}."
-        )
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from leaves(inner, _join(field, name), _join(place, name), depth + 1)
+            yield from leaves(inner, _join(field, name), _join(place, name))
     elif isinstance(value, list):
         for number, inner in enumerate(value):
-            yield from leaves(inner, field, _join(place, str(number)), depth + 1)
+            yield from leaves(inner, field, _join(place, str(number)))
     elif value is not None:
         yield field, place, value
 

@@ -8,7 +8,6 @@ from forage.errors import Code, ForageError
 from forage.rpc.status import calling
 from forage.services import Service
 from forage.v1 import encoder_pb2 as pb
-from forage.v1.common_pb2 import Box
 from forage.v1.encoder_pb2_grpc import EncoderServiceStub
 from forage.vectors import Floats, unpack
 
@@ -43,9 +42,8 @@ class EncoderClient:
         model: pb.Model,
         files: Sequence[bytes],
         *,
-        box: Box | None = None,
-        with_patches: bool = False,
-        with_thumbnail: bool = False,
+        with_patches: bool = True,
+        with_thumbnail: bool = True,
     ) -> list[pb.EncodedPicture | ForageError]:
         if not files:
             return []
@@ -53,7 +51,6 @@ class EncoderClient:
             model=model,
             purpose=self._purpose,
             files=files,
-            box=box,
             with_patches=with_patches,
             with_thumbnail=with_thumbnail,
         )
@@ -63,3 +60,9 @@ class EncoderClient:
             ForageError(Code[p.failure.code.upper()], p.failure.message) if p.HasField("failure") else p
             for p in pictures
         ]
+
+    def example(self, model: pb.Model, file: bytes, with_thumbnail: bool = False) -> pb.EncodedPicture:
+        [picture] = self.pictures(model, [file], with_thumbnail=with_thumbnail)
+        if isinstance(picture, ForageError):
+            raise ForageError(picture.code, f"`image` cannot be used. {picture.message}")
+        return picture

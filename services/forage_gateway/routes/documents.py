@@ -135,8 +135,11 @@ def get_task(key: AnyKey, task_id: str, using: Using) -> Task:
 
 
 def _submit(name: str, action: Action, file: tuple[bytes, Format], using: Backends) -> Accepted:
-    records = read_records(*file)
-    index = find_or_create(name, IndexSettings(), using)
+    existing = using.catalog.find(name)
+    settings = existing.settings if existing else IndexSettings()
+    # Read first, so that an unreadable file creates no index.
+    records = read_records(*file, fields=(settings.id_field, settings.image_field))
+    index = existing or find_or_create(name, settings, using)
     documents, failed = [], []
     for number, record in enumerate(records, 1):
         if isinstance(record, BadRecord):

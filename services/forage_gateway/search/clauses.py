@@ -7,7 +7,7 @@ from forage.v1.common_pb2 import StateVector
 from forage.v1.session_pb2 import Clause
 
 _MOST_CLAUSES = 6
-_BREAK = re.compile(r"[,;] ?| (?:but|and) (?=no |not |without )| (?=-[^\W\d])", re.IGNORECASE)
+_BREAK = re.compile(r"[,;](?: |(?!\d))| (?:but|and) (?=no |not |without )| (?=-[^\W\d])", re.IGNORECASE)
 _RULES_OUT = re.compile(
     r"(?:(?:but |and |with )?(?:no|not|without|except|excluding|exclude|minus)(?: any)? |-(?=[^\W\d]))"
     # "No more than five" is a bound and "not only red" a wish.

@@ -4,19 +4,20 @@ from collections.abc import Mapping
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.hilbert.measurement import direction_of_region
 from forage.hilbert.state import derive
 from forage.patch_map import PatchMap
 from forage.v1.common_pb2 import Box, Scope, State, StateVector
+from forage.v1.encoder_pb2 import Model
 from forage.v1.retrieval_pb2 import Include
 from forage.v1.session_pb2 import Clause, Turn
 from forage.vectors import pack
 from forage_gateway.backends import Backends
 from forage_gateway.search.clauses import clauses_of
-from forage_gateway.search.regions import direction_of
 from forage_gateway.search.request import SearchBody
 
-# What the picture model's 64 tokens hold.
-_GIST_WORDS = 44
+# What the picture model's 64 tokens hold, a comma counting as a word.
+_GIST_WORDS = 56
 
 
 def turn_of(body: SearchBody, index: Index, scope: Scope, refining: bool, using: Backends) -> Turn | None:
@@ -24,9 +25,11 @@ def turn_of(body: SearchBody, index: Index, scope: Scope, refining: bool, using:
     box = Box(x0=body.box[0], y0=body.box[1], x1=body.box[2], y1=body.box[3]) if body.box else None
     example = None
     if body.image is not None:
-        example = _uploaded(using.images.load(body.image, "image"), box, index, using)
+        example = _uploaded(using.images.load(body.image, "image"), index, using)
     elif body.like:
-        example = _stored(body.like, box, scope, using)
+        example = _stored(body.like, scope, box is not None, using)
+    if example and box:
+        example = _region(example, box)
     clauses = [Clause(vector=example)] if example else []
     clauses += clauses_of(body.q or "", refining or example is not None)
     return (
@@ -39,51 +42,66 @@ def turn_of(body: SearchBody, index: Index, scope: Scope, refining: bool, using:
 def encode(turns: Mapping[int, Turn], index: Index, using: Backends) -> State:
     """Fill in the directions that the turns lack, and derive their state. It calls each model once."""
     clauses = [clause for turn in turns.values() for clause in turn.clauses]
-    wanted = [clause for clause in clauses if not clause.vector.unwanted]
-    gists = State()
+    named = {c.vector.phrase.casefold(): c for c in clauses if c.vector.phrase and not c.vector.unwanted}
+    heard = _fitting(list(named.values()))
+    gists = State(gist_share=len(heard) / max(len(named), 1))
+
+    def directions(model: Model, phrases: list[str], joined: list[str]) -> list[bytes]:
+        """Of the phrases, and last of the joined text, if there is one."""
+        gist = [", ".join(joined)] if len(joined) > 1 else []
+        return [*map(pack, using.encoder.texts(model, phrases + gist))] + [b""] * (not gist)
+
     if index.contents.has_text:
-        lacking = [clause.vector for clause in clauses if clause.vector.phrase and not clause.vector.text]
-        gist = _gist([clause.vector.phrase for clause in wanted])
-        vectors = using.encoder.texts(index.text_model, [vector.phrase for vector in lacking] + gist)
-        for vector, direction in zip(lacking, vectors, strict=False):
-            vector.text = pack(direction)
-        gists.text_gist = pack(vectors[-1]) if gist else b""
+        unread = [clause.vector for clause in clauses if clause.vector.phrase and not clause.vector.text]
+        joined = [clause.vector.phrase for clause in heard]
+        *found, gists.text_gist = directions(index.text_model, [vector.phrase for vector in unread], joined)
+        for vector, direction in zip(unread, found, strict=True):
+            vector.text = direction
     if index.contents.has_pictures:
         unseen = [clause for clause in clauses if clause.picture_phrase and not clause.vector.picture]
-        gist = _gist([clause.picture_phrase for clause in wanted])
-        vectors = using.encoder.texts(
-            index.picture_model, [clause.picture_phrase for clause in unseen] + gist
+        # Beside an example, each phrase is a change of its own.
+        has_example = any(clause.vector.example and clause.vector.picture for clause in clauses)
+        joined = [] if has_example else [clause.picture_phrase for clause in heard]
+        *found, gists.picture_gist = directions(
+            index.picture_model, [c.picture_phrase for c in unseen], joined
         )
-        for clause, direction in zip(unseen, vectors, strict=False):
-            clause.vector.picture = pack(direction)
-        gists.picture_gist = pack(vectors[-1]) if gist else b""
+        for clause, direction in zip(unseen, found, strict=True):
+            clause.vector.picture = direction
     state = derive(turns)
     state.MergeFrom(gists)
     return state
 
 
-def _gist(phrases: list[str]) -> list[str]:
-    """The phrases as one text, if there are several. Where they do not all fit, the middle ones go."""
-    kept = list({phrase.casefold(): phrase for phrase in phrases if phrase}.values())
-    while len(kept) > 2 and sum(len(phrase.split()) for phrase in kept) > _GIST_WORDS:
+def _fitting(clauses: list[Clause]) -> list[Clause]:
+    """Those that fit into one text. The first names the subject, so the oldest after it go."""
+    kept = list(clauses)
+    while len(kept) > 1 and sum(len(clause.vector.phrase.split()) + 1 for clause in kept) > _GIST_WORDS:
         del kept[1]
-    return [", ".join(kept)] if len(kept) > 1 else []
+    return kept
 
 
-def _uploaded(file: bytes, box: Box | None, index: Index, using: Backends) -> StateVector:
-    [picture] = using.encoder.pictures(index.picture_model, [file], box=box)
-    if isinstance(picture, ForageError):
-        raise ForageError(picture.code, f"`image` cannot be used. {picture.message}")
-    return StateVector(example=True, region=box is not None, picture=picture.vector)
+def _uploaded(file: bytes, index: Index, using: Backends) -> StateVector:
+    picture = using.encoder.example(index.picture_model, file)
+    return StateVector(example=True, picture=picture.vector, patches=picture.patches)
 
 
-def _stored(id: str, box: Box | None, scope: Scope, using: Backends) -> StateVector:
-    stored = using.retrieval.document(scope, id, Include(vectors=True, patches=box is not None))
-    if box is None:
-        return StateVector(example=True, text=stored.text_vector, picture=stored.picture_vector)
-    if not stored.patches:
-        raise ForageError(
-            Code.INVALID_REQUEST, f"`box` needs a picture, and the document `{id[:200]}` has none."
-        )
-    region = direction_of(box, PatchMap.from_bytes(stored.patches))
-    return StateVector(example=True, region=True, picture=pack(region))
+def _stored(id: str, scope: Scope, with_patches: bool, using: Backends) -> StateVector:
+    stored = using.retrieval.document(scope, id, Include(vectors=True, patches=with_patches))
+    return StateVector(
+        example=True, like=id, text=stored.text_vector, picture=stored.picture_vector, patches=stored.patches
+    )
+
+
+def _region(example: StateVector, box: Box) -> StateVector:
+    if not example.patches:
+        message = f"`box` needs a picture, and the document `{example.like[:200]}` has none."
+        raise ForageError(Code.INVALID_REQUEST, message)
+    direction = direction_of_region(PatchMap.from_bytes(example.patches), box)
+    return StateVector(
+        example=True,
+        region=True,
+        box=box,
+        picture=pack(direction),
+        like=example.like,
+        patches=b"" if example.like else example.patches,
+    )

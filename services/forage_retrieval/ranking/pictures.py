@@ -1,35 +1,168 @@
-"""Ranks documents by their pictures."""
+"""Ranks documents by their pictures: all by the whole picture's vector, and the best by their patches too.
+
+A phrase is measured from the picture model's background and an example from the index's mean picture, which
+leaves what is particular to each. The constants assume those probes as they are, not scaled back to length 1.
+"""
+
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from forage.catalog import PictureSpace
+from forage.hilbert.measurement import cells_in, on_best_patches, resemblance
+from forage.patch_map import PatchMap
 from forage.v1.common_pb2 import State, StateVector
-from forage.vectors import unit, unpack
-from forage_retrieval.ranking.evidence import DEPTH, Evidence, Part, pool, spread
+from forage.vectors import Floats, unpack
+from forage_retrieval.ranking.evidence import DEPTH, Evidence, Flags, Part, scaled, spread, total
+from forage_retrieval.store import pictures
 from forage_retrieval.store.conditions import Among, Where
 from forage_retrieval.store.documents import picture_vectors
-from forage_retrieval.store.records import Keys
+from forage_retrieval.store.records import Keys, key_of
 from forage_retrieval.view import View
+
+_CENTRING = 0.8
+_RESCORED = 100
+_PATCHES_FOR_ONE_PHRASE, _PATCHES_FOR_SEVERAL, _PATCHES_FOR_EXAMPLES = 0.3, 1.2, 1.6
+# A phrase's cosines span about a third of an example's.
+_CHANGE_IN_PROBE = 3
 
 
 class PictureRanker:
-    def __init__(self, view: View, where: Where) -> None:
-        self._documents, self._where = view.store.documents, where
-        self._space = view.index.contents.picture_space
+    def __init__(self, view: View, where: Where, space: PictureSpace) -> None:
+        self._store, self._where = view.store, where
+        self._name = picture_vectors(space)
+        self._background, self._mean = unpack(space.background), unpack(space.mean)
 
     def evidence(self, state: State) -> Evidence:
-        wanted = [v for v in state.vectors if v.picture and not v.unwanted]
-        if not wanted or not self._space:
-            return Evidence()
-        mean = unit(np.sum([v.weight * unpack(v.picture) for v in wanted], axis=0))
-        found = self._documents.nearest(picture_vectors(self._space), mean, self._where, DEPTH + 1)
-        keys = pool([found.keys])
-        cosines = spread(found, keys)
-        return Evidence(keys, [Part("picture", wanted[0].turns, cosines * 6)], cosines >= 0.07)
+        wanted = [vector for vector in state.vectors if vector.picture and not vector.unwanted]
+        examples, phrases = [v for v in wanted if v.example], [v for v in wanted if not v.example]
+        if examples:
+            return self._like(examples, phrases)
+        return self._showing(phrases, state) if phrases else Evidence()
 
     def presence(self, vector: StateVector, keys: Keys) -> list[Part]:
-        if not vector.picture or not self._space:
+        """How surely each picture shows what the vector names, 0 to 1."""
+        if not vector.picture:
             return []
-        found = self._documents.nearest(
-            picture_vectors(self._space), unpack(vector.picture), [Among(keys.tolist())], len(keys)
+        cosines = self._similarities(self._phrase_probe(vector.picture), keys)
+        return [Part("picture", vector.turns, ((cosines - 0.02) / 0.05).clip(0, 1))]
+
+    def _showing(self, phrases: Sequence[StateVector], state: State) -> Evidence:
+        weights = _shares(phrases)
+        probes = np.stack([self._phrase_probe(vector.picture) for vector in phrases])
+        probe = weights @ probes
+        if state.picture_gist:
+            probe += state.gist_share * (self._phrase_probe(state.picture_gist) - probe)
+        keys, whole = self._nearest(probe)
+        if not len(keys):
+            return Evidence()
+
+        def on_patches(patches: PatchMap) -> Floats:
+            return on_best_patches(patches.similarities(probes).reshape(len(probes), -1))
+
+        weights *= _PATCHES_FOR_ONE_PHRASE if len(phrases) == 1 else _PATCHES_FOR_SEVERAL
+        parts = [Part("picture", sorted({turn for vector in phrases for turn in vector.turns}), whole)]
+        parts += self._rescored(keys, whole, phrases, weights, on_patches)
+        if len(phrases) == 1:
+            matched = _beyond_chance(whole, chance=0.07, share_of_best=0.35)
+        else:
+            matched = _beyond_chance(total(parts, len(keys)), chance=0.14, share_of_best=0.5)
+        confidence = 1 / (1 + math.exp(-(whole.max() - 0.06) / 0.008))
+        return _on_common_scale(keys, parts, matched, confidence)
+
+    def _like(self, examples: Sequence[StateVector], phrases: Sequence[StateVector]) -> Evidence:
+        """Keep the example, and change what the phrases say."""
+        weights = _shares(examples)
+        directions = [unpack(vector.picture) for vector in examples]
+        changes = [self._phrase_probe(vector.picture) for vector in phrases]
+        centre = _CENTRING * self._mean
+        steer = np.float32(_CHANGE_IN_PROBE) * np.sum(changes, axis=0, dtype=np.float32)
+        keys, _ = self._nearest(weights @ np.stack(directions) - centre + steer)
+        if not len(keys):
+            return Evidence()
+
+        usual = self._similarities(centre, keys)
+        cosines = [self._similarities(direction, keys) for direction in directions]
+        parts = [
+            Part("picture", v.turns, w * (c - usual))
+            for v, w, c in zip(examples, weights, cosines, strict=True)
+        ]
+        said = [self._similarities(change, keys) for change in changes]
+        parts += [Part("picture", vector.turns, _as_said(c)) for vector, c in zip(phrases, said, strict=True)]
+        cells = [self._cells(vector) for vector in examples]
+
+        def on_patches(patches: PatchMap) -> Floats:
+            return np.array([0 if c is None else resemblance(c, patches) for c in cells], np.float32)
+
+        parts += self._rescored(
+            keys, total(parts, len(keys)), examples, _PATCHES_FOR_EXAMPLES * weights, on_patches
         )
-        return [Part("picture", vector.turns, np.clip((spread(found, keys) - 0.04) / 0.04, 0, 1))]
+        alike = [
+            c >= (0.8 * c.max() if vector.region else 0.55 if phrases else 0.65)
+            for vector, c in zip(examples, cosines, strict=True)
+        ]
+        matched = np.all([np.any(alike, axis=0), *(c >= c.max() - 0.08 for c in said)], axis=0)
+        return _on_common_scale(keys, parts, matched, confidence=1)
+
+    def _rescored(
+        self,
+        keys: Keys,
+        scores: Floats,
+        vectors: Sequence[StateVector],
+        weights: Floats,
+        measure: Callable[[PatchMap], Floats],
+    ) -> list[Part]:
+        """What patches add to the best pictures. The others get the least of that, and so stay below."""
+        places = {int(keys[place]): place for place in np.argsort(-scores, kind="stable")[:_RESCORED]}
+        stored = self._store.pictures.get(list(places), pictures.Part.PATCHES)
+        if not stored:
+            return []
+        measured = weights * np.stack([measure(PatchMap.from_bytes(data)) for data in stored.values()])
+        values = np.tile(measured.min(axis=0), (len(keys), 1))
+        values[[places[key] for key in stored]] = measured
+        return [Part("patches", v.turns, column) for v, column in zip(vectors, values.T, strict=True)]
+
+    def _cells(self, example: StateVector) -> Floats | None:
+        """None for a stored example that has been deleted since."""
+        stored = self._store.pictures.get(
+            [key_of(example.like)] if example.like else [], pictures.Part.PATCHES
+        )
+        data = example.patches or next(iter(stored.values()), None)
+        return cells_in(PatchMap.from_bytes(data), example.box if example.region else None) if data else None
+
+    def _phrase_probe(self, direction: bytes) -> Floats:
+        return unpack(direction) - _CENTRING * self._background
+
+    def _nearest(self, probe: Floats) -> tuple[Keys, Floats]:
+        found = self._store.documents.nearest(self._name, probe, self._where, DEPTH + 1)
+        order = found.keys.argsort()
+        return found.keys[order], found.values[order]
+
+    def _similarities(self, probe: Floats, keys: Keys) -> Floats:
+        return spread(
+            self._store.documents.nearest(self._name, probe, [Among(keys.tolist())], len(keys)), keys
+        )
+
+
+def _as_said(cosines: Floats) -> Floats:
+    """The log-probability that a picture is as a phrase says: being so twice over earns little more."""
+    return np.asarray(-0.5 * np.logaddexp(0, -30 * (cosines - cosines.max() + 0.05)), np.float32)
+
+
+def _beyond_chance(scores: Floats, chance: float, share_of_best: float) -> Flags:
+    """More pictures give a higher best score by chance. A strong best lowers the bar for the rest."""
+    best = float(scores.max())
+    return scores >= max(share_of_best * best, chance * (1 + math.log10(len(scores)) / 7) - best)
+
+
+def _on_common_scale(keys: Keys, parts: list[Part], matched: Flags, confidence: float) -> Evidence:
+    """The best picture scores the confidence that the index holds what is wanted, as the best text does."""
+    # What every picture gets from its patches tells none apart, and would drown a document's text.
+    parts = [p._replace(values=p.values - p.values.min()) if p.signal == "patches" else p for p in parts]
+    return Evidence(keys, scaled(parts, confidence / max(total(parts, len(keys)).max(), 0.03)), matched)
+
+
+def _shares(vectors: Sequence[StateVector]) -> Floats:
+    weights = np.array([vector.weight for vector in vectors], np.float32)
+    return np.asarray(weights / weights.sum(), np.float32)

@@ -33,7 +33,7 @@ class Stores:
         # A second process that opened a shard would break the first one's flushes.
         self._owner = FileLock(root / "lock", thread_local=False)
         try:
-            self._owner.acquire(timeout=10)
+            self._owner.acquire(timeout=2)
         except Timeout:
             raise ForageError(Code.UNAVAILABLE, f"Another retrieval service has {root} open.") from None
 

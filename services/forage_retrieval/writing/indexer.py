@@ -24,11 +24,12 @@ from forage_retrieval.store.records import Entry, Record, key_of
 from forage_retrieval.store.stores import Store
 from forage_retrieval.writing import bm25
 from forage_retrieval.writing.drafts import Draft, Picture
-from forage_retrieval.writing.spaces import describe_space, measure_text_space
+from forage_retrieval.writing.spaces import mean_picture, measure_picture_space, measure_text_space
 
 MAX_FIELDS = 1000
 _FETCHED_AT_ONCE = 16
-_LENGTH_SAMPLE = 500
+# Of documents, for their mean length and their mean picture.
+_SAMPLE = 400
 # BM25 hardly notices a mean length that is off by less than this factor.
 _LENGTH_DRIFT = 1.25
 
@@ -136,9 +137,8 @@ class Indexer:
     def _encode_pictures(self, drafts: Sequence[Draft]) -> dict[str, EncodedPicture | ForageError]:
         files = {draft.id: file for draft in drafts if (file := draft.file_to_encode) is not None}
         if files and not self._contents.picture_space:
-            self._add_space(
-                picture_space=describe_space(self._index.definition.picture_model, self._tools.encoder)
-            )
+            name = self._index.definition.picture_model
+            self._add_space(picture_space=measure_picture_space(name, self._tools.query_encoder))
         model = Index(self._index.definition, self._contents).picture_model
         encoded = self._tools.encoder.pictures(
             model, list(files.values()), with_patches=True, with_thumbnail=True
@@ -185,7 +185,7 @@ class Indexer:
     def _follow_mean_length(self) -> None:
         """Stored weights assume a mean length. Work them out anew when the documents have left it behind."""
         documents = self._store.documents
-        sample = documents.records(documents.keys((), _LENGTH_SAMPLE)).values()
+        sample = documents.records(documents.keys((), _SAMPLE)).values()
         lengths = [record.length for record in sample if record.length]
         assumed = self._contents.mean_length
         if not lengths or not assumed or 1 / _LENGTH_DRIFT < fmean(lengths) / assumed < _LENGTH_DRIFT:
@@ -208,15 +208,17 @@ class Indexer:
         self._publish(**space)
 
     def _publish_totals(self, changes: int) -> None:
-        documents, text, picture = (
-            self._store.documents,
-            self._contents.text_space,
-            self._contents.picture_space,
-        )
+        documents, sample = self._store.documents, {}
+        text, picture = self._contents.text_space, self._contents.picture_space
+        if picture:
+            name = picture_vectors(picture)
+            if sample := documents.vectors(documents.keys([HasVector(name)], _SAMPLE), name):
+                picture = picture.model_copy(update={"mean": mean_picture(sample.values())})
         self._publish(
             documents=documents.count(),
             has_text=bool(text and documents.keys([HasVector(text_vectors(text))], 1)),
-            has_pictures=bool(picture and documents.keys([HasVector(picture_vectors(picture))], 1)),
+            has_pictures=bool(sample),
+            picture_space=picture,
             revision=self._contents.revision + 1,
             changes=self._contents.changes + changes,
         )

@@ -1,13 +1,16 @@
-"""Records which weights make an index's vectors, and what a text model's cosines mean.
+"""Records which weights make an index's vectors, and measures what their cosines mean.
 
-Models differ widely there: unrelated texts score about 0 with MiniLM and 0.7 with E5. A few fixed pairs give
-the two levels between which ranking measures closeness, for any model.
+Models differ widely there: unrelated texts score about 0 with MiniLM and 0.7 with E5. Fixed texts give the
+levels from which ranking measures, for any model.
 """
+
+from collections.abc import Collection
 
 import numpy as np
 
-from forage.catalog import Space, TextSpace
+from forage.catalog import PictureSpace, Space, TextSpace
 from forage.encoder_client import EncoderClient
+from forage.vectors import Floats, pack
 
 _PAIRS = (
     ("waterproof jacket", "This hooded raincoat keeps you dry on long walks, and folds into its own pocket."),
@@ -29,15 +32,37 @@ _PAIRS = (
     ("growing tomatoes", "Plant the seedlings in a sunny bed after the last frost and water them deeply."),
     ("learn piano", "Beginners at the keyboard should practise scales and read simple music every day."),
 )
+_BACKGROUND_PHRASES = (
+    "in red", "in blue", "in green", "in black", "in white", "in yellow", "for men", "for women",
+    "for children", "at night", "in daylight", "in winter", "in summer", "indoors", "outdoors",
+    "made of wood", "made of metal", "in leather", "with stripes", "larger", "smaller", "older", "modern",
+    "from above", "close up", "on a beach", "in a city", "with people", "with flowers", "formal",
+    "casual", "empty", "a man", "a woman", "a child", "a group of people", "a face", "a hand",
+    "an animal", "a dog", "a bird", "a plant", "trees", "the sky", "water", "the ground", "a building",
+    "a room", "a street", "a wall", "a table", "a vehicle", "a machine", "a tool", "a toy", "food",
+    "clothes", "a shirt", "shoes", "a bag", "a sign", "something red", "something blue",
+    "something white",
+)  # fmt: skip
+# Few enough for one call to keep a query's deadline on a busy machine.
+_PHRASES_AT_ONCE = 8
 
 
-def describe_space(name: str, encoder: EncoderClient) -> Space:
-    described = encoder.describe(name)
-    return Space(model=name, fingerprint=described.fingerprint, width=described.width)
+def measure_picture_space(name: str, query_encoder: EncoderClient) -> PictureSpace:
+    space = _describe(name, query_encoder)
+    starts = range(0, len(_BACKGROUND_PHRASES), _PHRASES_AT_ONCE)
+    batches = (_BACKGROUND_PHRASES[start : start + _PHRASES_AT_ONCE] for start in starts)
+    phrases = [vector for batch in batches for vector in query_encoder.texts(space.served_by(), batch)]
+    background = np.mean(phrases, axis=0)
+    return PictureSpace(**space.model_dump(), background=pack(background), mean=pack(0 * background))
+
+
+def mean_picture(sample: Collection[Floats]) -> bytes:
+    """Shrunk towards zero, so that a handful of pictures is not taken for the whole world."""
+    return pack(np.sum(list(sample), axis=0) / (len(sample) + 10))
 
 
 def measure_text_space(name: str, passage_encoder: EncoderClient, query_encoder: EncoderClient) -> TextSpace:
-    space = describe_space(name, passage_encoder)
+    space = _describe(name, passage_encoder)
     passages = passage_encoder.texts(space.served_by(), [passage for _, passage in _PAIRS])
     queries = query_encoder.texts(space.served_by(), [query for query, _ in _PAIRS])
     read = [(q, p) for q, p in zip(queries, passages, strict=True) if q.size and p.size]
@@ -49,3 +74,8 @@ def measure_text_space(name: str, passage_encoder: EncoderClient, query_encoder:
     return TextSpace(
         **space.model_dump(), unrelated=float(cosines[~paired].mean()), related=float(cosines[paired].mean())
     )
+
+
+def _describe(name: str, encoder: EncoderClient) -> Space:
+    described = encoder.describe(name)
+    return Space(model=name, fingerprint=described.fingerprint, width=described.width)

@@ -14,9 +14,9 @@ from forage.v1.session_pb2 import NeedLog, Turn
 from forage.vectors import Floats, pack, unit, unpack
 
 MAX_TURNS = 32
-MAX_VECTORS = 12
+MAX_VECTORS = 8
 # From these cosines on, two clauses say the same thing. The picture model's phrases all lie close.
-_SAME_IN_TEXT, _SAME_IN_PICTURES = 0.92, 0.985
+_SAME_IN_TEXT, _SAME_IN_PICTURES = 0.92, 0.95
 
 
 def live_turns(log: NeedLog) -> dict[int, Turn]:
@@ -84,8 +84,8 @@ def _kind(vector: StateVector) -> tuple[bool, bool, bool]:
 
 
 def _same(a: StateVector, b: StateVector) -> bool:
-    if (a.example, a.region) != (b.example, b.region):
-        return False
+    if a.example or b.example:
+        return (a.example, a.text, a.picture) == (b.example, b.text, b.picture)
     if a.phrase and a.phrase.casefold() == b.phrase.casefold():
         return True
     spaces = ((a.text, b.text, _SAME_IN_TEXT), (a.picture, b.picture, _SAME_IN_PICTURES))

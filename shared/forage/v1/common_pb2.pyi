@@ -151,6 +151,9 @@ class StateVector(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     PICTURE_FIELD_NUMBER: _builtins.int
     REGION_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    LIKE_FIELD_NUMBER: _builtins.int
+    PATCHES_FIELD_NUMBER: _builtins.int
     weight: _builtins.float
     """Its share of the state; the weights of a state sum to 1."""
     unwanted: _builtins.bool
@@ -164,11 +167,16 @@ class StateVector(_message.Message):
     picture: _builtins.bytes
     """Its direction in the picture space."""
     region: _builtins.bool
-    """The example is a region of a picture, so it is matched against patches."""
+    """The example is this region of a picture, and not all of it."""
+    like: _builtins.str
+    """Where an example's patches are: in the stored document with this id, or, for an upload, here."""
+    patches: _builtins.bytes
     @_builtins.property
     def turns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The numbers of the turns that made it, from 1."""
 
+    @_builtins.property
+    def box(self) -> Global___Box: ...
     def __init__(
         self,
         *,
@@ -180,10 +188,13 @@ class StateVector(_message.Message):
         text: _builtins.bytes = ...,
         picture: _builtins.bytes = ...,
         region: _builtins.bool = ...,
+        box: Global___Box | None = ...,
+        like: _builtins.str = ...,
+        patches: _builtins.bytes = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["example", b"example", "phrase", b"phrase", "picture", b"picture", "region", b"region", "text", b"text", "turns", b"turns", "unwanted", b"unwanted", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "example", b"example", "like", b"like", "patches", b"patches", "phrase", b"phrase", "picture", b"picture", "region", b"region", "text", b"text", "turns", b"turns", "unwanted", b"unwanted", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -198,10 +209,13 @@ class State(_message.Message):
     VECTORS_FIELD_NUMBER: _builtins.int
     TEXT_GIST_FIELD_NUMBER: _builtins.int
     PICTURE_GIST_FIELD_NUMBER: _builtins.int
+    GIST_SHARE_FIELD_NUMBER: _builtins.int
     text_gist: _builtins.bytes
     """The wanted phrases read as one text, in the text space; empty with fewer than two."""
     picture_gist: _builtins.bytes
     """The same in the picture space."""
+    gist_share: _builtins.float
+    """The share of the wanted phrases that fitted into the gists, 0 to 1."""
     @_builtins.property
     def vectors(self) -> _containers.RepeatedCompositeFieldContainer[Global___StateVector]: ...
     def __init__(
@@ -210,10 +224,11 @@ class State(_message.Message):
         vectors: _abc.Iterable[Global___StateVector] | None = ...,
         text_gist: _builtins.bytes = ...,
         picture_gist: _builtins.bytes = ...,
+        gist_share: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["picture_gist", b"picture_gist", "text_gist", b"text_gist", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gist_share", b"gist_share", "picture_gist", b"picture_gist", "text_gist", b"text_gist", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
