@@ -51,7 +51,7 @@ def _edges(channels: Floats) -> Floats:
 
 
 def _blend(colours: Floats, detail: Floats) -> Floats:
-    """A joint bilateral filter (Kopf et al., "Joint Bilateral Upsampling"), on colour and texture."""
+    """A bilateral filter, guided by colour and texture."""
     brightness = colours.mean(axis=0)
     looks = np.stack([brightness, *(2 * (colours - brightness)), 0.15 * detail]).reshape(-1, SIDE**2)
     squares = (looks**2).sum(axis=0)

@@ -1,18 +1,20 @@
 """Marks one stored document with the patches that answer a need."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import orjson
 
-from forage.catalog import TextSpace
+from forage.catalog import Index
+from forage.documents import searched_texts
 from forage.patch_map import PatchMap
 from forage.text.analyser import Analyser
 from forage.v1.common_pb2 import Box, Patch, StateVector
-from forage.v1.retrieval_pb2 import Passage, StoredDocument
+from forage.v1.retrieval_pb2 import StoredDocument
 from forage.vectors import Floats, unpack
 from forage_patches.layout import Layout
-from forage_patches.passages import by_meaning, by_words, either
+from forage_patches.passages import by_meaning, by_words, either, uncovered
 from forage_patches.regions import EXAMPLE, PHRASE, locate
 
 # A document's best region and best passage are given whatever their probability; others need this much.
@@ -32,17 +34,18 @@ class Marker:
     """Made once for a need, and used on each document."""
 
     def __init__(
-        self, vectors: Iterable[StateVector], analyser: Analyser, space: TextSpace | None, passages_each: int
+        self, vectors: Iterable[StateVector], index: Index, analyser: Analyser, passages_each: int
     ) -> None:
         wanted = [vector for vector in vectors if not vector.unwanted]
         # A whole example picture resembles a hit as a whole, and names no part of it.
         self._visual = [v for v in wanted if v.picture and (v.region or not v.example)]
         self._verbal = [(v, analyser.query(v.phrase).weights) for v in wanted if v.phrase or v.text]
-        self._analyser, self._space, self._passages_each = analyser, space, passages_each
+        self._settings, self._space = index.settings, index.contents.text_space
+        self._analyser, self._passages_each = analyser, passages_each
 
     def mark(self, document: StoredDocument) -> Marks:
         regions, heat = self._regions(document)
-        return Marks(_best_first(_shortlist(regions) + _shortlist(self._passages(document.passages))), heat)
+        return Marks(_best_first(_shortlist(regions) + _shortlist(self._passages(document))), heat)
 
     def _regions(self, document: StoredDocument) -> tuple[list[Patch], Floats | None]:
         if not (self._visual and has_picture(document)):
@@ -60,8 +63,10 @@ class Marker:
                 patches.append(Patch(probability=region.probability, box=box, x=x, y=y, turns=vector.turns))
         return patches, np.max(heats, axis=0)
 
-    def _passages(self, passages: Sequence[Passage]) -> list[Patch]:
+    def _passages(self, document: StoredDocument) -> list[Patch]:
         """A passage that answers several turns comes once, and names them all."""
+        texts = searched_texts(orjson.loads(document.document or b"{}"), self._settings)
+        passages = [*document.passages, *uncovered(texts, document.passages)]
         if not (self._verbal and passages):
             return []
         terms = [frozenset(self._analyser.terms(passage.text)) for passage in passages]

@@ -1,10 +1,13 @@
 """Which passages of one document answer a query, by meaning and by words."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from forage.catalog import TextSpace
+from forage.v1.common_pb2 import Span
+from forage.v1.retrieval_pb2 import Passage
 from forage.vectors import Floats
 from forage_patches.chances import Logistic
 
@@ -12,6 +15,23 @@ from forage_patches.chances import Logistic
 _BY_MEANING = Logistic(even=0.6, slope=6)
 # For a passage that holds every word.
 _BY_WORDS = 0.9
+
+
+def uncovered(texts: Mapping[str, str], passages: Sequence[Passage]) -> Iterator[Passage]:
+    """The rest of the texts, as passages that only words can find.
+
+    A short value, such as a title, is encoded along with a longer one and has no passage of its own.
+    """
+    covered = defaultdict(list)
+    for passage in passages:
+        covered[passage.field].append((passage.span.start, passage.span.end))
+    for field, text in texts.items():
+        done = 0
+        for start, end in [*sorted(covered[field]), (len(text), len(text))]:
+            if rest := text[done:start].strip():
+                first = text.index(rest, done)
+                yield Passage(field=field, span=Span(start=first, end=first + len(rest)), text=rest)
+            done = end
 
 
 def by_meaning(query: Floats, passages: Sequence[Floats], space: TextSpace) -> Floats:

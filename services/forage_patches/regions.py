@@ -18,7 +18,7 @@ EXAMPLE = Logistic(even=0.71, slope=35)
 # From a further box's peak of evidence, as a share of the highest, to the chance that it is another one.
 _ANOTHER = Logistic(even=0.75, slope=15)
 _MOST_REGIONS = 4
-_MARGIN = np.array([-1, -1, 1, 1], np.float32) / SIDE
+_MARGIN: Floats = np.array([-1 / SIDE, -1 / SIDE, 1 / SIDE, 1 / SIDE], np.float32)
 
 # In standard deviations of the cosines.
 _DETAIL, _BACKDROP = 0.64, -3.9
@@ -60,7 +60,7 @@ def locate(cosines: Floats, layout: Layout, presence: Logistic = PHRASE) -> Sigh
             probability = min(probability * another, regions[-1].probability)
         regions.append(Region(box, _point(posterior.coverage(), box), probability))
         # A thing's rim must not pass for another thing.
-        taken |= cells_in(box + _MARGIN) > 0.2
+        taken |= cells_in(np.add(box, _MARGIN)) > 0.2
     return Sighting(regions, strength * regions[0].probability)
 
 

@@ -25,7 +25,7 @@ class PatchesServicer(PatchesServiceServicer):
     def __init__(self, catalog: Catalog, retrieval: RetrievalClient, encoder: EncoderClient) -> None:
         self._catalog, self._retrieval, self._encoder = catalog, retrieval, encoder
         self._analyser_for = cache(Analyser)
-        self._include = Include(thumbnail=True, patches=True, passages=True)
+        self._include = Include(document=True, thumbnail=True, patches=True, passages=True)
 
     def FindPatches(
         self, request: pb.FindPatchesRequest, context: grpc.ServicerContext
@@ -55,8 +55,7 @@ class PatchesServicer(PatchesServiceServicer):
         return response
 
     def _marker(self, vectors: list[StateVector], index: Index, passages_each: int) -> Marker:
-        analyser = self._analyser_for(index.settings.language)
-        return Marker(vectors, analyser, index.contents.text_space, passages_each)
+        return Marker(vectors, index, self._analyser_for(index.settings.language), passages_each)
 
     def _subject(self, request: pb.FindPatchesRequest, index: Index) -> StoredDocument:
         if request.HasField("id"):

@@ -2,7 +2,21 @@ import numpy as np
 import pytest
 
 from forage.catalog import TextSpace
-from forage_patches.passages import by_meaning, by_words
+from forage.v1.common_pb2 import Span
+from forage.v1.retrieval_pb2 import Passage
+from forage_patches.passages import by_meaning, by_words, uncovered
+
+
+def test_text_outside_the_stored_passages_becomes_passages():
+    stored = [Passage(field="body", span=Span(start=5, end=9), text="Two.")]
+
+    rest = uncovered({"title": " Tea ", "body": "One. Two. One."}, stored)
+
+    assert [(p.field, p.span.start, p.span.end, p.text) for p in rest] == [
+        ("title", 1, 4, "Tea"),
+        ("body", 0, 4, "One."),
+        ("body", 10, 14, "One."),
+    ]
 
 
 def test_a_word_that_few_passages_hold_decides():
