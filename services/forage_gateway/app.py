@@ -11,7 +11,18 @@ from forage.metrics import CallMetrics
 from forage_gateway import failures
 from forage_gateway.access.door import Door
 from forage_gateway.backends import Backends
-from forage_gateway.routes import documents, health, indexes, keys, patches, search, sessions
+from forage_gateway.routes import (
+    completion,
+    documents,
+    feedback,
+    health,
+    indexes,
+    keys,
+    patches,
+    search,
+    sessions,
+    training,
+)
 
 
 def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
@@ -30,6 +41,6 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
     app.include_router(health.routes)
     # The door checks keys. This only tells OpenAPI of them.
     bearer = Security(HTTPBearer(auto_error=False))
-    for group in (search, patches, sessions, indexes, documents, keys):
+    for group in (search, patches, completion, sessions, feedback, indexes, documents, training, keys):
         app.include_router(group.routes, dependencies=[bearer])
     return app

@@ -17,8 +17,12 @@ from forage.services import Service
 from forage.sessions import Sessions
 from forage.settings import Settings
 from forage.tasks import Tasks
+from forage.v1.completion_pb2_grpc import CompletionServiceStub
 from forage.v1.encoder_pb2 import PURPOSE_QUERY
+from forage.v1.feedback_pb2_grpc import FeedbackServiceStub
 from forage.v1.patches_pb2_grpc import PatchesServiceStub
+from forage.v1.rerank_pb2_grpc import RerankServiceStub
+from forage.visitors import Visitors
 from forage.write_queue import WriteQueue
 from forage_gateway.access.keys import Keys
 from forage_gateway.access.links import Links
@@ -27,27 +31,31 @@ from forage_gateway.access.links import Links
 class Backends:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._redis = connect(settings.redis_url)
-        self._session_redis = connect(settings.session_redis_url or settings.redis_url)
+        self.redis = connect(settings.redis_url)
+        self.session_redis = connect(settings.session_redis_url or settings.redis_url)
         self._channels: dict[Service, grpc.Channel] = {
             s: channel(settings, s) for s in Service if s is not Service.GATEWAY
         }
 
-        self.keys = Keys(self._redis, ensure_admin_key(settings))
-        self.links = Links(self._redis)
-        self.catalog = Catalog(self._redis)
-        self.tasks = Tasks(self._redis)
-        self.queue = WriteQueue(self._redis, settings.queue_bytes)
-        self.sessions = Sessions(self._session_redis, settings.session_seconds)
+        self.keys = Keys(self.redis, ensure_admin_key(settings))
+        self.links = Links(self.redis)
+        self.visitors = Visitors(self.redis)
+        self.catalog = Catalog(self.redis)
+        self.tasks = Tasks(self.redis)
+        self.queue = WriteQueue(self.redis, settings.queue_bytes)
+        self.sessions = Sessions(self.session_redis, settings.session_seconds)
         self.images = ImageSources(settings.image_hosts, settings.image_fetch_seconds)
         self.encoder = EncoderClient(self._channels[Service.ENCODER], PURPOSE_QUERY)
         self.retrieval = RetrievalClient(self._channels[Service.RETRIEVAL])
         self.patches = PatchesServiceStub(self._channels[Service.PATCHES])
+        self.feedback = FeedbackServiceStub(self._channels[Service.FEEDBACK])
+        self.completion = CompletionServiceStub(self._channels[Service.COMPLETION])
+        self.rerank = RerankServiceStub(self._channels[Service.RERANK])
 
     def check(self, services: Sequence[Service]) -> None:
         """Raise unless both Redis servers and these services answer."""
-        self._redis.ping()
-        self._session_redis.ping()
+        self.redis.ping()
+        self.session_redis.ping()
         for service in services:
             with calling(service):
                 health = health_pb2_grpc.HealthStub(self._channels[service])

@@ -3,6 +3,7 @@
 import threading
 
 from forage.catalog import Catalog
+from forage.changes import Changes
 from forage.encoder_client import EncoderClient
 from forage.image_sources import ImageSources
 from forage.redis_client import connect
@@ -25,6 +26,7 @@ def run(settings: Settings) -> None:
     catalog, stores = Catalog(redis), Stores(settings.data / "indexes")
     tools = Tools(
         catalog,
+        Changes(redis),
         EncoderClient(encoder, PURPOSE_INDEXING),
         EncoderClient(encoder, PURPOSE_QUERY),
         ImageSources(settings.image_hosts, settings.image_fetch_seconds),

@@ -10,3 +10,6 @@ class Service(StrEnum):
     ENCODER = "encoder"
     RETRIEVAL = "retrieval"
     PATCHES = "patches"
+    FEEDBACK = "feedback"
+    COMPLETION = "completion"
+    RERANK = "rerank"

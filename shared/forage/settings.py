@@ -29,6 +29,9 @@ class Settings(BaseSettings):
     encoder_address: str = "127.0.0.1:7701"
     retrieval_address: str = "127.0.0.1:7702"
     patches_address: str = "127.0.0.1:7703"
+    feedback_address: str = "127.0.0.1:7704"
+    completion_address: str = "127.0.0.1:7705"
+    rerank_address: str = "127.0.0.1:7706"
     # The gateway's; the other services follow in the order of `Service`.
     metrics_port: int = 7750
 
@@ -40,6 +43,7 @@ class Settings(BaseSettings):
     # The models of new indexes. An index keeps those that it began with.
     text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     picture_model: str = "google/siglip2-base-patch16-224"
+    rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     threads: int | None = Field(None, gt=0)
 
     image_hosts: Annotated[tuple[str, ...], NoDecode] = ()

@@ -4,14 +4,14 @@ A link stands for the key that searched, on one path: revoking the key ends it, 
 """
 
 import hmac
-import secrets
 import time
 from functools import cached_property
 from urllib.parse import parse_qsl, quote, unquote
 
 from redis import Redis
 
-_SECRET = "forage:link-secret"
+from forage.server_secret import server_secret
+
 _PERIOD_SECONDS = 3600
 
 
@@ -41,8 +41,4 @@ class Links:
 
     @cached_property
     def _secret(self) -> bytes:
-        """Random, and not made from the admin key, which could be guessed from a link if it were weak."""
-        fresh = secrets.token_bytes(32)
-        self._redis.set(_SECRET, fresh, nx=True)
-        standing = self._redis.get(_SECRET)
-        return standing if isinstance(standing, bytes) else fresh
+        return server_secret(self._redis, "links")

@@ -70,6 +70,11 @@ def _allowed_to(*actions: Action) -> Callable[[Request], Awaitable[Key]]:
     return check
 
 
+async def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+Address = Annotated[str, Depends(_address)]
 Using = Annotated[Backends, Depends(_backends)]
 AnyKey = Annotated[Key, Depends(_any_key)]
 Admin = Annotated[Key, Depends(_admin)]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Body, Request
 
-from forage_gateway.routes.parameters import IndexName, Searcher, Using, router
+from forage_gateway.routes.parameters import Address, IndexName, Searcher, Using, router
 from forage_gateway.search.answer import Answer, Hit
 from forage_gateway.search.pipeline import Search
 from forage_gateway.search.request import SearchBody
@@ -19,10 +19,11 @@ def search(
     index: IndexName,
     body: Annotated[SearchBody, Body(default_factory=SearchBody)],
     request: Request,
+    address: Address,
     using: Using,
 ) -> Answer:
     started = time.perf_counter()
-    page = Search(key, using.catalog.get(index), body, using).run()
+    page = Search(key, using.catalog.get(index), body, address, using).run()
     origin = (using.settings.public_url or str(request.base_url)).rstrip("/")
     hits = [
         Hit.of(
@@ -35,6 +36,7 @@ def search(
     return Answer(
         query_id=page.query_id,
         session_id=page.session_id,
+        corrected_q=page.query.corrected_q or None,
         total=page.query.total,
         total_is_exact=page.query.total_is_exact,
         took_ms=round((time.perf_counter() - started) * 1000),

@@ -65,6 +65,7 @@ class Hit(BaseModel):
 class Answer(BaseModel):
     query_id: str
     session_id: str
+    corrected_q: str | None = Field(description="What was searched for, if `q` had a typo.")
     total: int
     total_is_exact: bool
     took_ms: int

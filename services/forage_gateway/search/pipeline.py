@@ -16,7 +16,9 @@ from forage.v1.session_pb2 import NeedLog, SavedQuery, Turn
 from forage_gateway.access.keys import Key
 from forage_gateway.backends import Backends
 from forage_gateway.search.request import SearchBody
+from forage_gateway.search.reranking import ranked_page
 from forage_gateway.search.turns import encode, turn_of
+from forage_gateway.search.wording import Wording
 
 # Turns and their takings back, so that the log of a need stays small.
 _MOST_ENTRIES = 8 * MAX_TURNS
@@ -36,8 +38,9 @@ class Page:
 class Search:
     """One request's search of one index."""
 
-    def __init__(self, key: Key, index: Index, body: SearchBody, using: Backends) -> None:
+    def __init__(self, key: Key, index: Index, body: SearchBody, address: str, using: Backends) -> None:
         self._key, self._index, self._body, self._using = key, index, body, using
+        self._address = address
 
     def run(self) -> Page:
         return self._further_page(self._body.query_id) if self._body.query_id else self._first_page()
@@ -48,7 +51,16 @@ class Search:
         news = NeedLog()
         if body.drop_turn:
             news.entries.add(dropped=body.drop_turn)
-        turn = turn_of(body, index, self._key.scope(index.name), bool(live_turns(log)), self._using)
+        visitor = self._using.visitors.of(self._key.user(body.user_id), self._address)
+        wording, corrected, degraded = Wording(self._key, index, visitor, self._using), None, []
+        if body.q and body.typos:
+            try:
+                corrected = wording.corrected(body.q)
+            except ForageError:
+                degraded.append(Service.COMPLETION)
+        body = body.model_copy(update={"q": corrected or body.q})
+        refining = bool(live_turns(log))
+        turn = turn_of(body, index, self._key.scope(index.name), refining, self._using)
         if turn:
             news.entries.add(turn=turn)
         turns = _turns_after(log, news)
@@ -71,23 +83,27 @@ class Search:
             limit=body.limit,
             explain=body.explain,
         )
-        found = self._using.retrieval.search(request)
+        query = SavedQuery(
+            request=request,
+            patches=body.patches,
+            degraded=degraded + [Service.ENCODER] * bool(outage),
+            corrected_q=corrected or "",
+            reranking=body.reranking(self._key.user(body.user_id)),
+        )
+        found = ranked_page(query, index, self._using)
         if outage and not found.total:
             # Words alone found nothing, which does not show that there is nothing.
             raise ForageError(Code.UNAVAILABLE, outage.message)
 
-        query = SavedQuery(
-            request=request,
-            total=found.total,
-            total_is_exact=found.total_is_exact,
-            patches=body.patches,
-            degraded=[Service.ENCODER] if outage else [],
-        )
+        query.total, query.total_is_exact = found.total, found.total_is_exact
         query.request.placed.extend(found.placed)
         while not (query_id := self._using.sessions.save(session, news, query, new_need=not body.continues)):
             # Another request got in first. Both turns stand, if there is room for this one.
             session = self._session()
             _turns_after(session.log if body.continues else NeedLog(), news)
+        if body.q:
+            opens_need = not refining and body.image is None and not body.like
+            wording.count(body.q, session.id, found.total, opens_need)
         return self._page(query_id, session, query, found)
 
     def _further_page(self, query_id: str) -> Page:
@@ -95,7 +111,7 @@ class Search:
             stored = self._query(query_id)
             query = stored.saved
             query.request.offset, query.request.limit = self._body.offset, self._body.limit
-            found = self._using.retrieval.search(query.request)
+            found = ranked_page(query, self._index, self._using)
             # If another page has fixed positions meanwhile, this one is ranked again around them.
             if self._using.sessions.extend(stored, SavedQuery(request=SearchRequest(placed=found.placed))):
                 return self._page(query_id, stored.session, query, found)

@@ -6,7 +6,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from forage.catalog import FieldName
 from forage.v1.retrieval_pb2 import SortKey
-from forage_gateway.bodies import Body, Corners, Id, Image, Phrase
+from forage_gateway.bodies import Corners, Id, Image, Phrase
+from forage_gateway.search.reranking import RerankingFields
 
 MAX_POSITION = 10_000
 _WITH_QUERY_ID = {"query_id", "offset", "limit"}
@@ -26,7 +27,7 @@ def _a_sort_key(key: str) -> str:
     return key
 
 
-class SearchBody(Body):
+class SearchBody(RerankingFields):
     q: Phrase | None = Field(None, description="With `image` or `like`, it says what should differ.")
     image: Image | None = None
     like: Id | None = Field(None, description="An example document, which is left out of the hits.")
@@ -44,6 +45,7 @@ class SearchBody(Body):
     offset: int = Field(0, ge=0)
     query_id: Id | None = Field(None, description="Another page of that search.")
     cutoff: bool = Field(True, description="Only documents that match; `false` ranks everything.")
+    typos: bool = Field(True, description="Mend words that the index does not hold.")
     patches: bool = Field(False, description="Give each hit its matching regions or passages.")
     explain: bool = Field(False, description="Give each score's parts.")
 

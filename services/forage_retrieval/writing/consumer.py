@@ -53,6 +53,7 @@ class Consumer:
         for uid in set(catalog.dropped()) - self._workers.keys():
             self._queue.cancel_all(uid)
             self._stores.erase(uid)
+            self._tools.changes.forget(uid)
             catalog.forget(uid)
         if waiting := self._queue.backlog().keys() - self._workers.keys():
             names = {index.uid: index.name for index in catalog.all()}

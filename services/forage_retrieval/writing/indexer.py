@@ -9,6 +9,7 @@ from typing import Any
 
 from forage import filters
 from forage.catalog import Catalog, Index
+from forage.changes import Changes
 from forage.documents import id_of, searched_texts
 from forage.encoder_client import EncoderClient
 from forage.errors import Code, ForageError
@@ -37,6 +38,7 @@ _LENGTH_DRIFT = 1.25
 @dataclass(frozen=True)
 class Tools:
     catalog: Catalog
+    changes: Changes
     encoder: EncoderClient
     query_encoder: EncoderClient
     images: ImageSources
@@ -169,6 +171,7 @@ class Indexer:
             )
             for draft, held in zip(drafts, terms, strict=True)
         ]
+        self._announce([draft.id for draft in drafts])
         self._store.pictures.put(
             {id: {Part.THUMBNAIL: p.thumbnail, Part.PATCHES: p.patches} for id, p in pictures.items()}
         )
@@ -178,9 +181,13 @@ class Indexer:
         self._store.documents.upsert(entries, self._contents)
 
     def _delete(self, keys: list[int]) -> int:
+        self._announce([id for id, _ in self._store.documents.values(keys, ()).values()])
         self._store.pictures.delete(keys)
         self._store.documents.delete(keys)
         return len(keys)
+
+    def _announce(self, ids: Sequence[str]) -> None:
+        self._tools.changes.announce(self._index.uid, self._contents.revision + 1, ids)
 
     def _follow_mean_length(self) -> None:
         """Stored weights assume a mean length. Work them out anew when the documents have left it behind."""

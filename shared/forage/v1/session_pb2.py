@@ -23,26 +23,27 @@ _sym_db = _symbol_database.Default()
 
 
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
+from forage.v1 import rerank_pb2 as forage_dot_v1_dot_rerank__pb2
 from forage.v1 import retrieval_pb2 as forage_dot_v1_dot_retrieval__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66orage/v1/session.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\x1a\x19\x66orage/v1/retrieval.proto\"_\n\rSessionHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\r\n\x05owner\x18\x02 \x01(\t\x12\r\n\x05index\x18\x03 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x04 \x01(\t\x12\x0f\n\x07user_id\x18\x05 \x01(\t\"H\n\x06\x43lause\x12&\n\x06vector\x18\x01 \x01(\x0b\x32\x16.forage.v1.StateVector\x12\x16\n\x0epicture_phrase\x18\x02 \x01(\t\"o\n\x04Turn\x12\t\n\x01q\x18\x01 \x01(\t\x12\x0c\n\x04like\x18\x02 \x01(\t\x12\r\n\x05image\x18\x03 \x01(\x08\x12\x1b\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x0e.forage.v1.Box\x12\"\n\x07\x63lauses\x18\x05 \x03(\x0b\x32\x11.forage.v1.Clause\"G\n\tNeedEntry\x12\x1f\n\x04turn\x18\x01 \x01(\x0b\x32\x0f.forage.v1.TurnH\x00\x12\x11\n\x07\x64ropped\x18\x02 \x01(\rH\x00\x42\x06\n\x04kind\"0\n\x07NeedLog\x12%\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x14.forage.v1.NeedEntry\"\x81\x01\n\nSavedQuery\x12)\n\x07request\x18\x01 \x01(\x0b\x32\x18.forage.v1.SearchRequest\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x16\n\x0etotal_is_exact\x18\x03 \x01(\x08\x12\x0f\n\x07patches\x18\x04 \x01(\x08\x12\x10\n\x08\x64\x65graded\x18\x05 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66orage/v1/session.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\x1a\x16\x66orage/v1/rerank.proto\x1a\x19\x66orage/v1/retrieval.proto\"_\n\rSessionHeader\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\r\n\x05owner\x18\x02 \x01(\t\x12\r\n\x05index\x18\x03 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x04 \x01(\t\x12\x0f\n\x07user_id\x18\x05 \x01(\t\"H\n\x06\x43lause\x12&\n\x06vector\x18\x01 \x01(\x0b\x32\x16.forage.v1.StateVector\x12\x16\n\x0epicture_phrase\x18\x02 \x01(\t\"o\n\x04Turn\x12\t\n\x01q\x18\x01 \x01(\t\x12\x0c\n\x04like\x18\x02 \x01(\t\x12\r\n\x05image\x18\x03 \x01(\x08\x12\x1b\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x0e.forage.v1.Box\x12\"\n\x07\x63lauses\x18\x05 \x03(\x0b\x32\x11.forage.v1.Clause\"G\n\tNeedEntry\x12\x1f\n\x04turn\x18\x01 \x01(\x0b\x32\x0f.forage.v1.TurnH\x00\x12\x11\n\x07\x64ropped\x18\x02 \x01(\rH\x00\x42\x06\n\x04kind\"0\n\x07NeedLog\x12%\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x14.forage.v1.NeedEntry\"\xbf\x01\n\nSavedQuery\x12)\n\x07request\x18\x01 \x01(\x0b\x32\x18.forage.v1.SearchRequest\x12\r\n\x05total\x18\x02 \x01(\x04\x12\x16\n\x0etotal_is_exact\x18\x03 \x01(\x08\x12\x0f\n\x07patches\x18\x04 \x01(\x08\x12\x10\n\x08\x64\x65graded\x18\x05 \x03(\t\x12\x13\n\x0b\x63orrected_q\x18\x06 \x01(\t\x12\'\n\treranking\x18\x07 \x01(\x0b\x32\x14.forage.v1.Rerankingb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.session_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SESSIONHEADER']._serialized_start=89
-  _globals['_SESSIONHEADER']._serialized_end=184
-  _globals['_CLAUSE']._serialized_start=186
-  _globals['_CLAUSE']._serialized_end=258
-  _globals['_TURN']._serialized_start=260
-  _globals['_TURN']._serialized_end=371
-  _globals['_NEEDENTRY']._serialized_start=373
-  _globals['_NEEDENTRY']._serialized_end=444
-  _globals['_NEEDLOG']._serialized_start=446
-  _globals['_NEEDLOG']._serialized_end=494
-  _globals['_SAVEDQUERY']._serialized_start=497
-  _globals['_SAVEDQUERY']._serialized_end=626
+  _globals['_SESSIONHEADER']._serialized_start=113
+  _globals['_SESSIONHEADER']._serialized_end=208
+  _globals['_CLAUSE']._serialized_start=210
+  _globals['_CLAUSE']._serialized_end=282
+  _globals['_TURN']._serialized_start=284
+  _globals['_TURN']._serialized_end=395
+  _globals['_NEEDENTRY']._serialized_start=397
+  _globals['_NEEDENTRY']._serialized_end=468
+  _globals['_NEEDLOG']._serialized_start=470
+  _globals['_NEEDLOG']._serialized_end=518
+  _globals['_SAVEDQUERY']._serialized_start=521
+  _globals['_SAVEDQUERY']._serialized_end=712
 # @@protoc_insertion_point(module_scope)

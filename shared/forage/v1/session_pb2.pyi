@@ -5,6 +5,7 @@ What Redis keeps of a session. No service speaks these: whoever needs a session 
 
 from collections import abc as _abc
 from forage.v1 import common_pb2 as _common_pb2
+from forage.v1 import rerank_pb2 as _rerank_pb2
 from forage.v1 import retrieval_pb2 as _retrieval_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -181,9 +182,13 @@ class SavedQuery(_message.Message):
     TOTAL_IS_EXACT_FIELD_NUMBER: _builtins.int
     PATCHES_FIELD_NUMBER: _builtins.int
     DEGRADED_FIELD_NUMBER: _builtins.int
+    CORRECTED_Q_FIELD_NUMBER: _builtins.int
+    RERANKING_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     total_is_exact: _builtins.bool
     patches: _builtins.bool
+    corrected_q: _builtins.str
+    """What was searched for in place of a mistyped phrase."""
     @_builtins.property
     def request(self) -> _retrieval_pb2.SearchRequest:
         """With the state as it was derived then."""
@@ -192,6 +197,8 @@ class SavedQuery(_message.Message):
     def degraded(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The stages that the state had to do without."""
 
+    @_builtins.property
+    def reranking(self) -> _rerank_pb2.Reranking: ...
     def __init__(
         self,
         *,
@@ -200,10 +207,12 @@ class SavedQuery(_message.Message):
         total_is_exact: _builtins.bool = ...,
         patches: _builtins.bool = ...,
         degraded: _abc.Iterable[_builtins.str] | None = ...,
+        corrected_q: _builtins.str = ...,
+        reranking: _rerank_pb2.Reranking | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "reranking", b"reranking"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["degraded", b"degraded", "patches", b"patches", "request", b"request", "total", b"total", "total_is_exact", b"total_is_exact"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_q", b"corrected_q", "degraded", b"degraded", "patches", b"patches", "request", b"request", "reranking", b"reranking", "total", b"total", "total_is_exact", b"total_is_exact"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""Events, information scent, entanglement, profiles and recommendations."""

@@ -1,0 +1,1 @@
+"""Neural re-ranking, and the reader's preferences."""
