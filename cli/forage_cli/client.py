@@ -93,6 +93,8 @@ def connect(settings: Settings, url: str | None) -> Client:
 
 
 def index_path(index: str) -> str:
+    if not index.strip("."):  # no quoting keeps these in a URL's path
+        raise CommandError(f"The index is {index!r}, but should be a name such as photos.")
     return f"/indexes/{quote(index, safe='', errors='replace')}"
 
 

@@ -1,5 +1,7 @@
 """The commands and their options. Each imports its work when it runs, so that `--help` is quick."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +17,8 @@ class _Commands(TyperGroup):
     """Turns the failures that a user can mend into a message and exit status 1."""
 
     def invoke(self, ctx: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # the locale may lack a document's characters
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 from rich.console import Console
 from rich.text import Text
@@ -21,6 +22,12 @@ def plain(text: object, style: str = "") -> Text:
 
 def json_line(value: object) -> str:
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def print_json(value: object) -> None:
+    """JSON is UTF-8, whatever the locale."""
+    sys.stdout.buffer.write(f"{json_line(value)}\n".encode())
+    sys.stdout.buffer.flush()
 
 
 def console(*, stderr: bool = False) -> Console:

@@ -4,13 +4,15 @@ import base64
 import json
 import os
 import shutil
+import signal
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.stack import forage
+from tests.stack import eventually, forage
 
 
 def documents(stack, index):
@@ -133,10 +135,21 @@ def test_a_file_larger_than_the_queue_waits_for_it(stack, index, tmp_path):
     assert 'outcome="queue_full"' in stack.metrics("gateway")
 
 
+def test_indexing_outlasts_a_restart_of_the_gateway(stack, index, tmp_path):
+    folder = write(tmp_path, {"a.txt": "apples", "b.txt": "bridges"})
+    with ThreadPoolExecutor() as pool:
+        with stack.frozen("retrieval"):
+            indexing = pool.submit(stack.forage, "index", folder, "--index", index)
+            eventually(lambda: stack.client.get(f"/indexes/{index}").is_success)
+            os.kill(stack.pid("gateway"), signal.SIGKILL)
+        assert indexing.result().returncode == 0, indexing.result().stderr
+    assert names(stack, index) == ["a.txt", "b.txt"]
+
+
 @pytest.fixture(scope="module")
 def shop(stack, tmp_path_factory, photos):
     goods = [
-        {"id": "k1", "title": "Red kettle", "colour": "red", "price": 30},
+        {"id": "k1", "title": "Red kettle", "brand": "Bœuf", "colour": "red", "price": 30},
         {"id": "k2", "title": "Blue kettle", "colour": "blue", "price": 20},
         {"id": "k3", "title": "Steel kettle with a whistle", "colour": "grey", "price": 45},
         {"id": "[b]\x1b]0;x\x07", "title": "[red]shoe[/red] :dog: \x1b[31m [/oops]", "colour": "[/]"},
@@ -164,6 +177,12 @@ def test_highlights_are_coloured_and_documents_stay_text(shop):
     assert "[/] (1)" in shown
 
 
+def test_results_survive_a_locale_that_lacks_their_letters(shop):
+    env = {"FORAGE_DATA": shop.data, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "B?uf" in forage("search", "kettle", env=env).stdout
+    assert "Bœuf" in forage("search", "kettle", "--json", env=env).stdout
+
+
 def test_an_example_picture_and_its_regions(shop, photos):
     assert hit_ids(shop, "default", "--image", photos / "chelsea.png", "--box", "0.1,0.1,0.9,0.9")[0] == "cat"
     assert " box 0." in shop.forage("search", "a cup of coffee", "--patches").stdout
@@ -173,6 +192,8 @@ def test_an_example_picture_and_its_regions(shop, photos):
     ("arguments", "message"),
     [
         (["--index", "nowhere"], "There is no index nowhere"),
+        (["--index", ".."], "should be a name"),
+        ([os.fsdecode(b"caf\xe9")], "not text in this locale's encoding"),
         (["--like", "k9"], "k9"),
         (["--filter", "price <"], "filter"),
     ],

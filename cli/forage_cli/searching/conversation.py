@@ -12,7 +12,7 @@ from forage_cli.failure import CommandError
 from forage_cli.searching.request import example_picture, parse_box
 from forage_cli.searching.results import session_lines
 from forage_cli.searching.searcher import Searcher
-from forage_cli.terminal import console, json_line, say
+from forage_cli.terminal import console, print_json, say
 
 _HELP = """\
 WORDS                  refine the search: "on a beach", "no people"
@@ -107,7 +107,7 @@ class Conversation:
     def _show_session(self) -> None:
         session = self._session()
         if self._searcher.as_json:
-            print(json_line(session), flush=True)
+            print_json(session)
         else:
             console().print(*session_lines(session), sep="\n")
 

@@ -1,6 +1,5 @@
 """Sends searches to one index and shows their answers."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ from forage_cli.client import Client, Refusal, index_path
 from forage_cli.failure import CommandError
 from forage_cli.searching.request import id_as_file
 from forage_cli.searching.results import answer_lines
-from forage_cli.terminal import console, json_line
+from forage_cli.terminal import console, print_json
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Searcher:
         """Show the answer, and give it."""
         answer = self._ask(request)
         if self.as_json:
-            print(json_line(answer), flush=True)
+            print_json(answer)
         else:
             screen = console()
             for line in answer_lines(answer, request.get("offset", 0)):
@@ -39,9 +38,9 @@ class Searcher:
 
     def _post(self, request: dict[str, Any]) -> Any:
         try:
-            body = json.dumps(request, ensure_ascii=False).encode("utf-8", "surrogateescape")
-            headers = {"Content-Type": "application/json"}
-            return self.client.call("POST", f"{index_path(self.index)}/search", content=body, headers=headers)
+            return self.client.call("POST", f"{index_path(self.index)}/search", json=request)
+        except UnicodeEncodeError:
+            raise CommandError("The search is not text in this locale's encoding. Check LANG.") from None
         except Refusal as refusal:
             if refusal.code != Code.INDEX_NOT_FOUND.slug:
                 raise

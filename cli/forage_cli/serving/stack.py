@@ -61,9 +61,7 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
                 publish(state.pids)
                 _greet(settings, state.url)
                 if folder:
-                    supervisor.run_job([*_FORAGE, "index", str(folder.absolute())])
-                for search in searches:
-                    say(f"Try:  {_command_line(settings, 'search')} {search}")
+                    _index(supervisor, settings, folder.absolute(), searches)
                 supervisor.wait_until(lambda: False)
             except Interrupted:
                 say("Stopping.")
@@ -72,7 +70,8 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
 def _command_line(settings: Settings, command: str) -> str:
     """What to type in another terminal to aim a command at this stack."""
     default = Settings.model_fields["data"].get_default(call_default_factory=True)
-    is_found = settings.data == or_running_demo(settings.model_copy(update={"data": default})).data
+    untold = settings.model_copy(update={"data": default})
+    is_found = settings.data == (untold if command == "index" else or_running_demo(untold)).data
     return f"forage {command}" if is_found else f"forage {command} --data {shlex.quote(str(settings.data))}"
 
 
@@ -128,3 +127,12 @@ def _greet(settings: Settings, url: str) -> None:
     say(f"  Admin key      {key}")
     say(f"  Data           {settings.data}")
     say("Ctrl-C stops it.", "dim")
+
+
+def _index(supervisor: Supervisor, settings: Settings, folder: Path, searches: Sequence[str]) -> None:
+    if supervisor.run_job([*_FORAGE, "index", str(folder)]):
+        again = f"{_command_line(settings, 'index')} {shlex.quote(str(folder))}"
+        say(f"Not everything was indexed. Forage keeps running; to try the rest again: {again}", "yellow")
+        return
+    for search in searches:
+        say(f"Try:  {_command_line(settings, 'search')} {search}")
