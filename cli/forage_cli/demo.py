@@ -2,32 +2,13 @@
 
 import os
 import shlex
-from importlib.metadata import distribution
 from pathlib import Path
 
+from forage.samples import photos
 from forage.settings import Settings
 from forage_cli.environment import load_settings
 from forage_cli.runtime import DEMO_FOLDER
 from forage_cli.serving.ports import is_free
-
-# The photos in scikit-image's wheel that its documentation gives as CC0 or free of copyright.
-_PICTURES = (
-    "astronaut.png",
-    "brick.png",
-    "camera.png",
-    "cell.png",
-    "chelsea.png",
-    "clock_motion.png",
-    "coffee.png",
-    "coins.png",
-    "grass.png",
-    "gravel.png",
-    "horse.png",
-    "hubble_deep_field.jpg",
-    "retina.jpg",
-    "rocket.jpg",
-    "text.png",
-)
 
 
 def demo_settings(data: Path | None, port: int | None, host: str | None) -> Settings:
@@ -46,10 +27,9 @@ def lay_out_samples(data: Path) -> Path:
     folder = data / "samples"
     for private in (data.parent, data, folder):
         private.mkdir(mode=0o700, parents=True, exist_ok=True)
-    pictures = Path(str(distribution("scikit-image").locate_file("skimage/data")))
     texts = Path(__file__).with_name("demo_texts").iterdir()
-    for source in (*(pictures / name for name in _PICTURES), *texts):
-        if source.exists() and not (copy := folder / source.name).exists():
+    for source in (*photos().values(), *texts):
+        if not (copy := folder / source.name).exists():
             copy.write_bytes(source.read_bytes())
     return folder
 
@@ -60,7 +40,7 @@ def searches_to_try(samples: Path) -> list[str]:
         ["something to drink"],
         ["how do insects tell each other where food is"],
         ["an orange suit", "--patches"],
-        ["--like", str(samples / "gravel.png")],
+        ["--like", str(samples / "gravel.jpg")],
         ["--interactive"],
     )
     return [shlex.join(arguments) for arguments in searches]

@@ -1,11 +1,10 @@
 """Inputs that show how large each of a model's channels typically is. They need variety, not meaning."""
 
 from collections.abc import Iterator
-from importlib.metadata import distribution
-from pathlib import Path
 
 from PIL import Image, ImageOps
 
+from forage import samples
 from forage.images import read_picture
 
 TEXTS = (
@@ -27,15 +26,13 @@ TEXTS = (
     "glucose fell in both groups (p < 0.01), but the change in liver fat was not significant. These results "
     "suggest that the benefit is mediated by skeletal muscle. Larger trials should test whether it lasts.",
 )
-# Public-domain and CC0 photographs that scikit-image installs.
-_PHOTOS = ("astronaut.png", "coffee.png", "chelsea.png", "rocket.jpg", "camera.png", "text.png")
+_PHOTOS = ("astronaut", "coffee", "chelsea", "rocket", "camera", "text")
 
 
 def pictures() -> Iterator[Image.Image]:
     """Photographs, and some again on a white ground, as a shop shows its goods."""
-    folder = Path(str(distribution("scikit-image").locate_file("skimage/data")))
     for number, name in enumerate(_PHOTOS):
-        photo = read_picture((folder / name).read_bytes(), at_least=256).image
+        photo = read_picture(samples.photos()[name].read_bytes(), at_least=256).image
         yield photo
         if number < 2:
             yield ImageOps.expand(photo, (photo.width // 2, photo.height // 6), "white")
