@@ -1,0 +1,39 @@
+"""A trained ranker as it is served: its reader, and its network in ONNX."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from forage.models.sessions import open_session
+from forage.trained.readers import PieceReader, Reader, WordReader, batch_of
+from forage.vectors import Floats
+
+GRAPH = "ranker.onnx"
+# How many of the first stage's best a ranker learns from and reorders.
+DEPTH = 30
+# Few enough that passages of like length go together, and that their matrices stay in the cache.
+_BATCH = 6
+
+
+class Ranker:
+    depth = DEPTH
+
+    def __init__(self, folder: Path, weight: float, threads: int) -> None:
+        """`weight` is its share in the blend with the first stage, 0 to 1."""
+        self.weight = weight
+        self._reader: Reader = (
+            WordReader.load(folder) if (folder / WordReader.FILE).exists() else PieceReader.load(folder)
+        )
+        self._session = open_session(folder / GRAPH, threads)
+
+    def score(self, query: str, passages: Sequence[str]) -> Floats:
+        """Higher is better. A passage's score does not depend on the others."""
+        pairs = self._reader.read(query, passages)
+        scores = np.zeros(len(pairs), np.float32)
+        by_length = sorted(range(len(pairs)), key=lambda n: len(pairs[n][0]))
+        for start in range(0, len(pairs), _BATCH):
+            chosen = by_length[start : start + _BATCH]
+            feed = dict(zip(self._reader.inputs, batch_of([pairs[n] for n in chosen]), strict=True))
+            [scores[chosen]] = self._session.run(None, feed)
+        return scores

@@ -1,0 +1,88 @@
+"""What can be trained, and how a caller asks for it."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from forage.documents import MAX_ID_CHARACTERS
+
+MAX_EXAMPLES = 200_000
+
+
+class Role(StrEnum):
+    """A job in a search that a trained model can take over. An index has at most one model in each."""
+
+    RANKER = "ranker"
+
+
+ModelName = Literal[
+    "drmm", "matchpyramid", "duet", "knrm", "pacrr", "conv-knrm", "mz-conv-knrm", "complex", "bert"
+]
+
+
+def role_of(model: ModelName) -> Role:
+    """A model that is not named for its role is one of the rankers."""
+    return Role(model) if model in list(Role) else Role.RANKER
+
+
+# A CSV file gives numbers for ids and queries that look like them, and one turn without a list.
+_Text = Annotated[str, BeforeValidator(lambda text: str(text) if type(text) is int else text)]
+_Id = Annotated[_Text, Field(min_length=1, max_length=MAX_ID_CHARACTERS)]
+_Turns = Annotated[
+    list[Annotated[_Text, Field(max_length=10_000, pattern=r"\S")]],
+    Field(min_length=1, max_length=32),
+    BeforeValidator(lambda turns: [turns] if isinstance(turns, str | int) else turns),
+]
+_Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Example(BaseModel):
+    """Somebody asked for this and wanted that."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    turns: _Turns
+    object_id: _Id
+    like: _Id | None = None
+    relevance: float = Field(1, allow_inf_nan=False, description="0 or less says that it was not wanted.")
+    box: tuple[_Fraction, _Fraction, _Fraction, _Fraction] | None = None
+    label: _Text | None = Field(None, max_length=256)
+
+
+class Plan(BaseModel):
+    """A request for training, apart from its examples."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: ModelName
+    seconds: float = Field(900, gt=0, le=86_400, description="The time for learning, once all is prepared.")
+    epochs: int = Field(20, ge=0, le=1000, description="At most; 0 keeps the untrained start, to compare.")
+    promote: bool = Field(True, description="Use the model on this index if it beats the active one.")
+    seed: int = Field(0, ge=0, lt=2**32)
+
+    vectors: str | None = Field(
+        None,
+        min_length=1,
+        max_length=4096,
+        description="Where word vectors start: `text-model`, `index`, or a word2vec or fastText file on the "
+        "server. By default the text model, if it can read the queries.",
+    )
+    halve: bool = Field(False, description="Halve the width of the word vectors.")
+
+    checkpoint: str | None = Field(
+        None,
+        min_length=1,
+        max_length=4096,
+        description="The BERT to tune: a Hugging Face name or a folder. By default the re-ranking model.",
+    )
+    layers: int = Field(6, ge=1, le=48, description="How many of BERT's first layers to keep.")
+    tuned_layers: int = Field(2, ge=1, le=48, description="How many of the last of those to tune.")
+
+    @model_validator(mode="after")
+    def _options_fit_the_model(self) -> Self:
+        foreign = ("vectors", "halve") if self.model == "bert" else ("checkpoint", "layers", "tuned_layers")
+        for name in foreign:
+            if getattr(self, name) != Plan.model_fields[name].default:
+                raise ValueError(f"`{name}` is not an option of `{self.model}`")
+        return self
