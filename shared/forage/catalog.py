@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from redis import Redis
@@ -17,6 +17,7 @@ from forage.v1.encoder_pb2 import Model
 _DEFINITIONS = "forage:indexes"
 _CONTENTS = "forage:contents"
 _DROPPED = "forage:dropped"
+_ROLLBACKS = 10
 
 FieldName = Annotated[str, Field(min_length=1, max_length=256)]
 
@@ -52,6 +53,19 @@ class Definition(Stored):
     uid: str = Field(default_factory=lambda: secrets.token_hex(8))
     settings: IndexSettings
     picture_model: str
+    # By role, the models that were active before, the latest last. `None` is the default.
+    earlier_models: dict[str, list[str | None]] = {}
+
+    def with_settings(self, settings: IndexSettings) -> Self:
+        old, new, earlier = self.settings.models, settings.models, dict(self.earlier_models)
+        for role in old.keys() | new.keys():
+            if old.get(role) != new.get(role):
+                earlier[role] = [*earlier.get(role, []), old.get(role)][-_ROLLBACKS:]
+        return self.model_copy(update={"settings": settings, "earlier_models": earlier})
+
+    def with_model(self, role: str, model_id: str | None) -> Self:
+        models = {name: id for name, id in (self.settings.models | {role: model_id}).items() if id}
+        return self.with_settings(self.settings.model_copy(update={"models": models}))
 
 
 class Space(BaseModel):
@@ -71,6 +85,10 @@ class TextSpace(Space):
     # The model's usual cosine between a query and a passage that has nothing, or much, to do with it.
     unrelated: float
     related: float
+    # A packed unit vector: what very short texts have in common, whatever they say.
+    brevity: bytes = b""
+    # The cosine that one in twenty unrelated pairs reaches, once `brevity` is taken out of the query.
+    chance: float | None = None
 
 
 class PictureSpace(Space):
@@ -152,9 +170,11 @@ class Catalog:
         return self.get(definition.name)
 
     def update(self, name: str, change: Callable[[Index], IndexSettings]) -> Index:
+        return self.redefine(name, lambda index: index.definition.with_settings(change(index)))
+
+    def redefine(self, name: str, change: Callable[[Index], Definition]) -> Index:
         def attempt(pipe: Pipeline) -> None:
-            index = self.get(name)
-            definition = index.definition.model_copy(update={"settings": change(index)})
+            definition = change(self.get(name))
             pipe.multi()
             pipe.hset(_DEFINITIONS, name, definition.model_dump_json())
 

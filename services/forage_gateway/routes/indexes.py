@@ -6,6 +6,7 @@ from fastapi import Body
 
 from forage.catalog import Definition, Index, IndexSettings
 from forage.errors import Code, ForageError
+from forage.trained.store import ModelStore
 from forage_gateway.backends import Backends
 from forage_gateway.routes.parameters import Admin, IndexName, Using, router
 
@@ -91,12 +92,20 @@ def _checked(settings: IndexSettings, using: Backends, known_model: str | None =
         raise ForageError(
             Code.INVALID_REQUEST, f"`id_field` and `image_field` are both `{settings.id_field}`."
         )
-    for role, model in settings.models.items():
-        if model is not None:
-            raise ForageError(
-                Code.INVALID_MODEL, f"`models.{role}` is `{model}`, and no trained model has that id."
-            )
+    models = {role: id for role, id in settings.models.items() if id is not None}
+    for role, model_id in models.items():
+        _check_model(role, model_id, using)
     text_model = settings.text_model or using.settings.text_model
     if text_model not in (known_model, using.settings.text_model):
         using.encoder.describe(text_model)
-    return settings.model_copy(update={"text_model": text_model, "models": {}})
+    return settings.model_copy(update={"text_model": text_model, "models": models})
+
+
+def _check_model(role: str, model_id: str, using: Backends) -> None:
+    sent = f"`models.{role[:80]}` is `{model_id[:80]}`"
+    manifest = ModelStore(using.settings.data).find(model_id)
+    if not manifest:
+        message = f"{sent}, and no trained model has that id. GET /models lists them."
+        raise ForageError(Code.INVALID_MODEL, message)
+    if manifest.role != role:
+        raise ForageError(Code.INVALID_MODEL, f"{sent}, whose role is `{manifest.role}`.")
