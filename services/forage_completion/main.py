@@ -1,13 +1,22 @@
 """Starts the completion service."""
 
+import grpc
+
 from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
 from forage.v1 import completion_pb2, completion_pb2_grpc
 
 
+class _Servicer(completion_pb2_grpc.CompletionServiceServicer):
+    def ForgetVisitor(
+        self, request: completion_pb2.ForgetVisitorRequest, context: grpc.ServicerContext
+    ) -> completion_pb2.ForgetVisitorResponse:
+        return completion_pb2.ForgetVisitorResponse()
+
+
 def run(settings: Settings) -> None:
-    servicer = completion_pb2_grpc.CompletionServiceServicer()  # type: ignore[abstract]
+    servicer = _Servicer()  # type: ignore[abstract]
     serve(
         Service.COMPLETION,
         settings,

@@ -24,6 +24,7 @@ _CLUSTER = re.compile(
     r"[\u102b-\u1030\u1032-\u103a\u103c-\u103e\u105a\u1060-\u1069\u106c\u106d\u1070-\u107d\u1085\u1087-\u108e"
     r"\u1093-\u1096]{0,8}"
 )
+_AWAITS_ITS_LETTER = re.compile(r"[\u1031\u103b\u107e-\u1084]{1,4}$")
 # Spelling that no language has in Unicode: a vowel or medial with no letter before it, a stack with nothing
 # under it, a vowel after asat or after another.
 _MISSPELT = re.compile(
@@ -61,6 +62,16 @@ def to_unicode(text: str) -> str:
     """The text with its Zawgyi parts converted, and everything else as it was."""
     converted = convert(text)
     return converted.text if converted else text
+
+
+def readings(prefix: str) -> list[str]:
+    """The Unicode for text that is still being typed, the likeliest first. Its first keys fit either."""
+    if not _PHRASE.search(prefix):
+        return [prefix]
+    ready = _AWAITS_ITS_LETTER.sub("", prefix)
+    as_zawgyi = _PHRASE.sub(lambda m: "".join(map(_convert_cluster, _CLUSTER.findall(m[0]))), ready)
+    likeliest = as_zawgyi if _zawgyi_phrases(prefix) else prefix
+    return list(dict.fromkeys([likeliest, as_zawgyi, prefix]))
 
 
 def convert(text: str) -> Converted | None:

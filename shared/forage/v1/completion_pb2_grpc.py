@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class CompletionServiceStub:
-    """Completions and spelling.
+    """Completions and spelling. Imports, live queries and blocked phrases come through Redis.
     """
 
     def __init__(self, channel):
@@ -35,6 +35,16 @@ class CompletionServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Complete = channel.unary_unary(
+                '/forage.v1.CompletionService/Complete',
+                request_serializer=forage_dot_v1_dot_completion__pb2.CompleteRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_completion__pb2.CompleteResponse.FromString,
+                _registered_method=True)
+        self.Correct = channel.unary_unary(
+                '/forage.v1.CompletionService/Correct',
+                request_serializer=forage_dot_v1_dot_completion__pb2.CorrectRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_completion__pb2.CorrectResponse.FromString,
+                _registered_method=True)
         self.ForgetVisitor = channel.unary_unary(
                 '/forage.v1.CompletionService/ForgetVisitor',
                 request_serializer=forage_dot_v1_dot_completion__pb2.ForgetVisitorRequest.SerializeToString,
@@ -43,8 +53,21 @@ class CompletionServiceStub:
 
 
 class CompletionServiceServicer:
-    """Completions and spelling.
+    """Completions and spelling. Imports, live queries and blocked phrases come through Redis.
     """
+
+    def Complete(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Correct(self, request, context):
+        """Mends the words of a phrase that neither a dictionary nor the scope's documents hold.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
     def ForgetVisitor(self, request, context):
         """Erases what one visitor's searches have added to an index's query counts.
@@ -56,6 +79,16 @@ class CompletionServiceServicer:
 
 def add_CompletionServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Complete': grpc.unary_unary_rpc_method_handler(
+                    servicer.Complete,
+                    request_deserializer=forage_dot_v1_dot_completion__pb2.CompleteRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_completion__pb2.CompleteResponse.SerializeToString,
+            ),
+            'Correct': grpc.unary_unary_rpc_method_handler(
+                    servicer.Correct,
+                    request_deserializer=forage_dot_v1_dot_completion__pb2.CorrectRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_completion__pb2.CorrectResponse.SerializeToString,
+            ),
             'ForgetVisitor': grpc.unary_unary_rpc_method_handler(
                     servicer.ForgetVisitor,
                     request_deserializer=forage_dot_v1_dot_completion__pb2.ForgetVisitorRequest.FromString,
@@ -70,8 +103,62 @@ def add_CompletionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CompletionService:
-    """Completions and spelling.
+    """Completions and spelling. Imports, live queries and blocked phrases come through Redis.
     """
+
+    @staticmethod
+    def Complete(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.CompletionService/Complete',
+            forage_dot_v1_dot_completion__pb2.CompleteRequest.SerializeToString,
+            forage_dot_v1_dot_completion__pb2.CompleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Correct(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.CompletionService/Correct',
+            forage_dot_v1_dot_completion__pb2.CorrectRequest.SerializeToString,
+            forage_dot_v1_dot_completion__pb2.CorrectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def ForgetVisitor(request,

@@ -1,0 +1,1 @@
+"""What people search for, as Redis keeps it: imported, just typed, and blocked."""
