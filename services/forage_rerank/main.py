@@ -1,13 +1,39 @@
 """Starts the rerank service."""
 
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from threadpoolctl import threadpool_limits
+
+from forage.catalog import Catalog
+from forage.redis_client import connect
+from forage.retrieval_client import RetrievalClient
+from forage.rpc.channels import channel
 from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
 from forage.v1 import rerank_pb2, rerank_pb2_grpc
+from forage_rerank.cross_encoder import LazyCrossEncoder
+from forage_rerank.neural import NeuralStage
+from forage_rerank.servicer import RerankServicer
+from forage_rerank.trained import TrainedRankers
+
+
+class RerankSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FORAGE_", env_ignore_empty=True, frozen=True)
+
+    # Past this, the candidates that the model has not reached keep their places.
+    rerank_seconds: float = Field(2, gt=0, le=8)
 
 
 def run(settings: Settings) -> None:
-    servicer = rerank_pb2_grpc.RerankServiceServicer()  # type: ignore[abstract]
+    # NumPy's share of the work is small, and its threads would spin on the cores that the graph needs.
+    threadpool_limits(1)
+    servicer = RerankServicer(
+        Catalog(connect(settings.redis_url)),
+        RetrievalClient(channel(settings, Service.RETRIEVAL)),
+        NeuralStage(LazyCrossEncoder(settings), TrainedRankers(settings).scorer),
+        RerankSettings().rerank_seconds,
+    )
     serve(
         Service.RERANK,
         settings,

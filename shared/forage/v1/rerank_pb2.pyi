@@ -3,8 +3,11 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
+from forage.v1 import common_pb2 as _common_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -22,13 +25,98 @@ class Reranking(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    NEURAL_FIELD_NUMBER: _builtins.int
+    UNDERSTANDABILITY_FIELD_NUMBER: _builtins.int
+    VALENCE_FIELD_NUMBER: _builtins.int
+    USER_ID_FIELD_NUMBER: _builtins.int
+    neural: _builtins.bool
+    """Blend in the index's trained ranker, or else the cross-encoder."""
+    understandability: _builtins.float
+    """The reader's preferences, -1 to 1: above 0 for easy texts, and for a positive tone. Absent means 0, or
+    what `user_id`'s feedback shows.
+    """
+    valence: _builtins.float
+    user_id: _builtins.str
+    """Empty for an unknown reader."""
     def __init__(
         self,
+        *,
+        neural: _builtins.bool = ...,
+        understandability: _builtins.float | None = ...,
+        valence: _builtins.float | None = ...,
+        user_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_understandability", b"_understandability", "_valence", b"_valence", "understandability", b"understandability", "valence", b"valence"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_understandability", b"_understandability", "_valence", b"_valence", "neural", b"neural", "understandability", b"understandability", "user_id", b"user_id", "valence", b"valence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__understandability: _TypeAlias = _typing.Literal["understandability"]  # noqa: Y015
+    _WhichOneofArgType__understandability: _TypeAlias = _typing.Literal["_understandability", b"_understandability"]  # noqa: Y015
+    _WhichOneofReturnType__valence: _TypeAlias = _typing.Literal["valence"]  # noqa: Y015
+    _WhichOneofArgType__valence: _TypeAlias = _typing.Literal["_valence", b"_valence"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__understandability) -> _WhichOneofReturnType__understandability | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__valence) -> _WhichOneofReturnType__valence | None: ...
+
+Global___Reranking: _TypeAlias = Reranking  # noqa: Y015
+
+@_typing.final
+class RerankRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    RERANKING_FIELD_NUMBER: _builtins.int
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    BUDGET_SECONDS_FIELD_NUMBER: _builtins.int
+    index: _builtins.str
+    """The index's name."""
+    budget_seconds: _builtins.float
+    """Past this, the candidates that the model has not reached keep their places. 0 for FORAGE_RERANK_SECONDS."""
+    @_builtins.property
+    def state(self) -> _common_pb2.State: ...
+    @_builtins.property
+    def reranking(self) -> Global___Reranking: ...
+    @_builtins.property
+    def candidates(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Candidate]:
+        """The first stage's best, best first, each with its `id`, `score` and `parts`."""
+
+    def __init__(
+        self,
+        *,
+        index: _builtins.str = ...,
+        state: _common_pb2.State | None = ...,
+        reranking: Global___Reranking | None = ...,
+        candidates: _abc.Iterable[_common_pb2.Candidate] | None = ...,
+        budget_seconds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reranking", b"reranking", "state", b"state"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget_seconds", b"budget_seconds", "candidates", b"candidates", "index", b"index", "reranking", b"reranking", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Reranking: _TypeAlias = Reranking  # noqa: Y015
+Global___RerankRequest: _TypeAlias = RerankRequest  # noqa: Y015
+
+@_typing.final
+class RerankResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CANDIDATES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def candidates(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Candidate]:
+        """The same candidates in their new order. No score is lower than it came, so they stay above the rest."""
+
+    def __init__(
+        self,
+        *,
+        candidates: _abc.Iterable[_common_pb2.Candidate] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RerankResponse: _TypeAlias = RerankResponse  # noqa: Y015

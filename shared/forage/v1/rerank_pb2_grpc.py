@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from forage.v1 import rerank_pb2 as forage_dot_v1_dot_rerank__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -34,15 +35,31 @@ class RerankServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.Rerank = channel.unary_unary(
+                '/forage.v1.RerankService/Rerank',
+                request_serializer=forage_dot_v1_dot_rerank__pb2.RerankRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_rerank__pb2.RerankResponse.FromString,
+                _registered_method=True)
 
 
 class RerankServiceServicer:
     """Neural re-ranking, and the reader's preferences.
     """
 
+    def Rerank(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RerankServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'Rerank': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rerank,
+                    request_deserializer=forage_dot_v1_dot_rerank__pb2.RerankRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_rerank__pb2.RerankResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'forage.v1.RerankService', rpc_method_handlers)
@@ -54,3 +71,30 @@ def add_RerankServiceServicer_to_server(servicer, server):
 class RerankService:
     """Neural re-ranking, and the reader's preferences.
     """
+
+    @staticmethod
+    def Rerank(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.RerankService/Rerank',
+            forage_dot_v1_dot_rerank__pb2.RerankRequest.SerializeToString,
+            forage_dot_v1_dot_rerank__pb2.RerankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

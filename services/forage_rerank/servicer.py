@@ -1,0 +1,37 @@
+"""The gRPC face of re-ranking."""
+
+import time
+
+import grpc
+
+from forage.catalog import Catalog
+from forage.retrieval_client import RetrievalClient
+from forage.v1 import rerank_pb2 as pb
+from forage.v1.common_pb2 import Scope
+from forage.v1.rerank_pb2_grpc import RerankServiceServicer
+from forage.v1.retrieval_pb2 import Include
+from forage_rerank.neural import NeuralStage
+from forage_rerank.ranking import Ranking
+
+
+class RerankServicer(RerankServiceServicer):
+    def __init__(
+        self, catalog: Catalog, retrieval: RetrievalClient, neural: NeuralStage, budget_seconds: float
+    ) -> None:
+        self._catalog, self._retrieval = catalog, retrieval
+        self._neural, self._budget_seconds = neural, budget_seconds
+
+    def Rerank(self, request: pb.RerankRequest, context: grpc.ServicerContext) -> pb.RerankResponse:
+        deadline = time.monotonic() + (request.budget_seconds or self._budget_seconds)
+        index, asked = self._catalog.get(request.index), request.reranking
+        ranking = Ranking(request.candidates)
+        # Like the first stage, it reads fields that the caller may not see, and gives back only scores.
+        found = self._retrieval.documents(
+            Scope(index=index.name),
+            [candidate.id for candidate in request.candidates],
+            Include(document=asked.neural, passages=asked.neural),
+        )
+        documents = {document.id: document for document in found}
+        if asked.neural:
+            ranking = self._neural.apply(ranking, request.state, index, documents, deadline)
+        return pb.RerankResponse(candidates=ranking.candidates)
