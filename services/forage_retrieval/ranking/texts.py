@@ -1,34 +1,47 @@
-"""Ranks documents by their text: BM25 and the text model's vectors, fused.
+"""Ranks documents by their text: BM25, the share of the words held, and the text model's closeness.
 
-Each signal is scaled by its best hit, and then by how good that hit is on its own terms: the share of the
-words that it holds, or its closeness. So the signal that has found something leads, query by query.
+Each signal is about 1 for a good answer and their weights sum to 1. docs/text-search.md measures each.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from forage.v1.common_pb2 import State, StateVector
 from forage.vectors import Floats, unit, unpack
 from forage_retrieval.analysers import analyser_of
-from forage_retrieval.ranking.evidence import DEPTH, Evidence, Part, pool, scaled, spread, total
+from forage_retrieval.ranking.evidence import DEPTH, Evidence, Flags, Part, pool, scaled, total
+from forage_retrieval.ranking.meaning import Meaning
 from forage_retrieval.ranking.words import Words
-from forage_retrieval.store.conditions import Among, Where
-from forage_retrieval.store.documents import text_vectors
+from forage_retrieval.store.conditions import Where
 from forage_retrieval.store.records import Keys
 from forage_retrieval.view import View
 
-WORDS_WEIGHT = 0.35
+# Repeats tell BM25 what a long text is about, but nothing of a name or a sentence, which the model reads
+# best. So its weight grows with the index's mean length, up to this many terms.
+PROSE_LENGTH = 100
+BM25_WEIGHT, HELD_WEIGHT = 0.35, 0.1
+# With the rest of its score, a code that is the whole query beats any text and picture together.
 CODE_WEIGHT = 1.5
+# Of the meaning, the share that goes to all the turns read as one text.
 GIST_WEIGHT = 0.5
-# The best hits' own vectors join the query, as they name the subject in the collection's terms.
-ECHO_HITS, ECHO_WEIGHT = 3, 0.4
-# Closeness is 0 for unrelated texts and 1 for an ordinary good answer.
-CLOSE_ENOUGH, SURELY_CLOSE = 0.4, 0.8
-# A match also scores at least this share of the best one.
-NEAR_BEST = 0.35
+# The best hit's closeness counts as 1 if it is at least this. A query with no good answer scores low.
+SURELY_CLOSE = 0.8
+# Holding all the words would make up for this much closeness.
+WORDS_FOR_CLOSENESS = 0.4
+# A match scores at least this share of the best. A name is the thing or is not; an article may touch on it.
+NEAR_BEST_NAME, NEAR_BEST_PROSE = 0.5, 0.25
 _TURN_DEPTH = 100
+
+
+class _Reading(NamedTuple):
+    """One state vector, as each signal reads it."""
+
+    vector: StateVector
+    words: Words
+    meaning: Meaning | None
 
 
 class TextRanker:
@@ -36,117 +49,102 @@ class TextRanker:
         self._documents, self._where = view.store.documents, where
         self._analyser = analyser_of(view.index)
         self._space = view.index.contents.text_space
+        # 0 for an index of names, 1 for one of articles.
+        self._prose = min((view.index.contents.mean_length or 0) / PROSE_LENGTH, 1)
 
     def evidence(self, state: State) -> Evidence:
-        wanted = [vector for vector in state.vectors if not vector.unwanted]
-        worded = [(v, words) for v in wanted if (words := self._words(v)).query.weights]
-        directed = [v for v in wanted if v.text] if self._space else []
-        keys = self._candidates(worded, directed, state.text_gist)
+        read = [self._read(vector) for vector in state.vectors if not vector.unwanted]
+        read = [turn for turn in read if turn.words.query.weights or turn.meaning]
+        gist = self._gist([turn.vector for turn in read if turn.meaning], state.text_gist)
+        keys = self._candidates(read, gist)
         if not len(keys):
             return Evidence()
 
-        held = [words.share_held(keys) for _, words in worded]
-        closeness = [self._closeness(unpack(v.text), keys) for v in directed]
-        enough = [share >= words.share_needed for share, (_, words) in zip(held, worded, strict=True)]
-        matched = np.any([*enough, *(close >= CLOSE_ENOUGH for close in closeness)], axis=0)
+        held = np.stack([turn.words.share_held(keys) for turn in read])
+        unread = np.full(len(keys), np.nan, np.float32)
+        close = np.stack([turn.meaning.closeness(keys) if turn.meaning else unread for turn in read])
+        words_weight = BM25_WEIGHT * self._prose + HELD_WEIGHT
+        # Where the model cannot read the query or the document, words have all the weight.
+        only_words = np.isnan(close).all(axis=0)
+        parts = scaled(self._by_words(read, held, keys), np.where(only_words, 1 / words_weight, 1))
+        parts += scaled(_by_meaning(read, close, gist, keys), 1 - words_weight)
+        matched = self._matched(read, held, close, total(parts, len(keys)))
 
-        by_words = self._by_words(worded, held, keys)
-        by_meaning = self._by_meaning(directed, closeness, state.text_gist, keys)
-        # With no phrase, or one that the model cannot read, the other signal has all the weight.
-        weight = WORDS_WEIGHT if by_words and by_meaning else float(bool(by_words))
-        parts = scaled(by_words, weight) + scaled(by_meaning, 1 - weight)
-        scores = total(parts, len(keys))
-        if by_meaning and len(wanted) == 1 and not wanted[0].example and matched.sum() > ECHO_HITS:
-            parts = scaled(by_words, weight) + scaled(self._echoed(by_meaning, scores, keys), 1 - weight)
-        # One who types a single word expects every document that holds it.
-        complete = np.all([share > 0.999 for share in held], axis=0) if held else False
-        matched = matched & ((scores >= NEAR_BEST * scores.max()) | complete)
-        parts += [
-            Part("code", v.turns, CODE_WEIGHT * words.share_in_codes(keys))
-            for v, words in worded
+        codes = [
+            Part("code", vector.turns, CODE_WEIGHT * words.share_in_codes(keys))
+            for vector, words, _ in read
             if words.query.codes
         ]
-        return Evidence(keys, parts, matched)
+        return Evidence(keys, parts + codes, matched | (total(codes, len(keys)) > 0))
 
     def presence(self, vector: StateVector, keys: Keys) -> list[Part]:
         """How surely each document holds what the vector names, 0 to 1: by words, or else by meaning."""
-        held = self._words(vector).share_held(keys) ** 2
+        _, words, meaning = self._read(vector)
+        held = words.share_held(keys) ** 2
         parts = [Part("words", vector.turns, held)] if vector.phrase else []
-        if vector.text and self._space:
-            close = (self._closeness(unpack(vector.text), keys) - CLOSE_ENOUGH) / (1 - CLOSE_ENOUGH)
+        if meaning:
+            needed = meaning.closeness_needed
+            close = (np.nan_to_num(meaning.closeness(keys)) - needed) / max(1 - needed, 0.1)
             parts.append(Part("text", vector.turns, np.clip(close - held, 0, 1 - held)))
         return parts
 
-    def _words(self, vector: StateVector) -> Words:
-        return Words(self._analyser.query(vector.phrase), self._documents)
+    def _read(self, vector: StateVector) -> _Reading:
+        words = Words(self._analyser.query(vector.phrase), self._documents)
+        return _Reading(vector, words, self._meaning(unpack(vector.text)))
 
-    def _candidates(
-        self, worded: Sequence[tuple[StateVector, Words]], directed: Sequence[StateVector], gist: bytes
-    ) -> Keys:
-        lists = []
-        if worded:
+    def _meaning(self, direction: Floats) -> Meaning | None:
+        return Meaning(direction, self._space, self._documents) if self._space and direction.size else None
+
+    def _gist(self, vectors: Sequence[StateVector], phrases_as_one: bytes) -> Meaning | None:
+        if len(vectors) < 2:
+            return None
+        directions = [v.weight * unpack(v.text if v.example else phrases_as_one or v.text) for v in vectors]
+        return self._meaning(unit(np.sum(directions, axis=0)))
+
+    def _candidates(self, read: Sequence[_Reading], gist: Meaning | None) -> Keys:
+        worded = [turn.words for turn in read if turn.words.query.weights]
+        lists = [gist.best(self._where, DEPTH + 1)] if gist else []
+        # One passage may answer one turn in a document that, as a whole, is about something else.
+        lists += [t.meaning.best(self._where, _TURN_DEPTH if gist else DEPTH + 1) for t in read if t.meaning]
+        if len(worded) == 1:
+            lists.append(worded[0].best(self._where, DEPTH + 1))
+        elif worded:
             terms: Counter[str] = Counter()
-            for _, words in worded:
+            for words in worded:
                 terms.update(words.query.weights)
             lists.append(self._documents.bm25(terms, self._where, DEPTH + 1).keys)
-        if directed and self._space:
-            mean = unit(np.sum([v.weight * unpack(v.text) for v in directed], axis=0))
-            probes = [(mean + unpack(gist) if gist else mean, DEPTH + 1)]
-            # One passage may answer one turn in a document that, as a whole, is about something else.
-            probes += [(unpack(v.text), _TURN_DEPTH) for v in directed if len(directed) > 1]
-            name = text_vectors(self._space)
-            lists += [self._documents.nearest(name, probe[None], self._where, n).keys for probe, n in probes]
         return pool(lists)
 
-    def _by_words(
-        self, worded: Sequence[tuple[StateVector, Words]], held: list[Floats], keys: Keys
-    ) -> list[Part]:
-        parts = [Part("words", v.turns, v.weight * words.bm25(keys)) for v, words in worded]
-        best = total(parts, len(keys)).max()
-        if not best:
+    def _by_words(self, read: Sequence[_Reading], held: Floats, keys: Keys) -> list[Part]:
+        worded = [(turn, share) for turn, share in zip(read, held, strict=True) if turn.words.query.weights]
+        bm25 = [Part("words", t.vector.turns, t.vector.weight * t.words.bm25(keys)) for t, _ in worded]
+        if not (best := total(bm25, len(keys)).max()):
             return []
-        most_held = np.average(held, axis=0, weights=[v.weight for v, _ in worded]).max()
-        return scaled(parts, np.sqrt(most_held) / best)
+        # Squared, so that one word of two is worth much less than both.
+        shares = [Part("words", t.vector.turns, t.vector.weight * share**2) for t, share in worded]
+        weight = sum(turn.vector.weight for turn, _ in worded)
+        return scaled(bm25, BM25_WEIGHT * self._prose / best) + scaled(shares, HELD_WEIGHT / weight)
 
-    def _by_meaning(
-        self, directed: Sequence[StateVector], closeness: list[Floats], gist: bytes, keys: Keys
-    ) -> list[Part]:
-        """Each state vector on its best passage: eq. 6.13 of the thesis as the temperature nears 0."""
-        parts = [
-            Part("text", v.turns, v.weight * close) for v, close in zip(directed, closeness, strict=True)
-        ]
-        if not parts:
-            return []
-        parts = scaled(parts, 1 / sum(v.weight for v in directed))
-        if gist:
-            turns = sorted({turn for v in directed if not v.example for turn in v.turns})
-            whole = Part("text", turns, GIST_WEIGHT * self._closeness(unpack(gist), keys))
-            parts = [*scaled(parts, 1 - GIST_WEIGHT), whole]
-        return scaled(parts, 1 / max(total(parts, len(keys)).max(), SURELY_CLOSE))
+    def _matched(self, read: Sequence[_Reading], held: Floats, close: Floats, scores: Floats) -> Flags:
+        """Those that answer some turn and score near the best, and those that hold every word."""
+        answer = np.zeros(len(scores), bool)
+        for (_, words, meaning), share, closeness in zip(read, held, close, strict=True):
+            answer |= np.isnan(closeness) & (share >= words.share_needed)
+            if meaning:
+                answer |= closeness + WORDS_FOR_CLOSENESS * share**2 >= meaning.closeness_needed
+        near = NEAR_BEST_NAME + (NEAR_BEST_PROSE - NEAR_BEST_NAME) * self._prose
+        worded = held[[bool(turn.words.query.words) for turn in read]]
+        complete = (worded > 0.999).all(axis=0) & bool(len(worded))
+        return np.asarray(answer & (scores >= near * scores.max()) | complete)
 
-    def _echoed(self, by_meaning: list[Part], scores: Floats, keys: Keys) -> list[Part]:
-        assert self._space
-        best = keys[np.argsort(-scores, kind="stable")[:ECHO_HITS]]
-        rows = [
-            vectors[0]
-            for vectors in self._documents.vectors(best.tolist(), text_vectors(self._space)).values()
-        ]
-        if not rows:
-            return by_meaning
-        echo = self._closeness(unit(np.mean(rows, axis=0)), keys)
-        level = total(by_meaning, len(keys)).max() / max(echo.max(), SURELY_CLOSE)
-        return [
-            *scaled(by_meaning, 1 - ECHO_WEIGHT),
-            Part("text", by_meaning[0].turns, ECHO_WEIGHT * level * echo),
-        ]
 
-    def _closeness(self, direction: Floats, keys: Keys) -> Floats:
-        space = self._space
-        assert space
-        cosines = self._documents.nearest(
-            text_vectors(space), direction[None], [Among(keys.tolist())], len(keys)
-        )
-        closeness = (spread(cosines, keys, space.unrelated) - space.unrelated) / (
-            space.related - space.unrelated
-        )
-        return np.maximum(closeness, 0, dtype=np.float32)
+def _by_meaning(read: Sequence[_Reading], close: Floats, gist: Meaning | None, keys: Keys) -> list[Part]:
+    """Each state vector on its best passage: eq. 6.13 of the thesis as the temperature nears 0."""
+    directed = [(t.vector, c) for t, c in zip(read, np.nan_to_num(close), strict=True) if t.meaning]
+    weight = sum(vector.weight for vector, _ in directed)
+    parts = [Part("text", vector.turns, vector.weight / weight * c) for vector, c in directed]
+    if gist:
+        turns = sorted({turn for vector, _ in directed for turn in vector.turns})
+        whole = Part("text", turns, GIST_WEIGHT * np.nan_to_num(gist.closeness(keys)))
+        parts = [*scaled(parts, 1 - GIST_WEIGHT), whole]
+    return scaled(parts, 1 / max(total(parts, len(keys)).max(), SURELY_CLOSE))

@@ -1,16 +1,18 @@
 """Records which weights make an index's vectors, and measures what their cosines mean.
 
 Models differ widely there: unrelated texts score about 0 with MiniLM and 0.7 with E5. Fixed texts give the
-levels from which ranking measures, for any model.
+levels from which ranking measures, for any model. They also show what short texts share: to MiniLM, "cat" is
+as close to "brick" as to a sentence on cats, until that direction is taken out of the query.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from forage.catalog import PictureSpace, Space, TextSpace
 from forage.encoder_client import EncoderClient
-from forage.vectors import Floats, pack
+from forage.vectors import Floats, pack, unit
+from forage_retrieval.ranking.meaning import without
 
 _PAIRS = (
     ("waterproof jacket", "This hooded raincoat keeps you dry on long walks, and folds into its own pocket."),
@@ -32,6 +34,11 @@ _PAIRS = (
     ("growing tomatoes", "Plant the seedlings in a sunny bed after the last frost and water them deeply."),
     ("learn piano", "Beginners at the keyboard should practise scales and read simple music every day."),
 )
+_LONE_WORDS = (
+    "anchor", "autumn", "barrel", "candle", "carpet", "chalk", "cloud", "copper", "desert", "elbow", "engine",
+    "feather", "forest", "harbour", "honey", "jury", "lemon", "magnet", "mirror", "nurse", "onion", "pencil",
+    "poem", "prison", "rabbit", "salary", "spider", "tennis", "tunnel", "violin", "wedding", "window",
+)  # fmt: skip
 _BACKGROUND_PHRASES = (
     "in red", "in blue", "in green", "in black", "in white", "in yellow", "for men", "for women",
     "for children", "at night", "in daylight", "in winter", "in summer", "indoors", "outdoors",
@@ -49,10 +56,7 @@ _PHRASES_AT_ONCE = 8
 
 def measure_picture_space(name: str, query_encoder: EncoderClient) -> PictureSpace:
     space = _describe(name, query_encoder)
-    starts = range(0, len(_BACKGROUND_PHRASES), _PHRASES_AT_ONCE)
-    batches = (_BACKGROUND_PHRASES[start : start + _PHRASES_AT_ONCE] for start in starts)
-    phrases = [vector for batch in batches for vector in query_encoder.texts(space.served_by(), batch)]
-    background = np.mean(phrases, axis=0)
+    background = np.mean(_encoded(_BACKGROUND_PHRASES, space, query_encoder), axis=0)
     return PictureSpace(**space.model_dump(), background=pack(background), mean=pack(0 * background))
 
 
@@ -63,17 +67,33 @@ def mean_picture(sample: Collection[Floats]) -> bytes:
 
 def measure_text_space(name: str, passage_encoder: EncoderClient, query_encoder: EncoderClient) -> TextSpace:
     space = _describe(name, passage_encoder)
-    passages = passage_encoder.texts(space.served_by(), [passage for _, passage in _PAIRS])
-    queries = query_encoder.texts(space.served_by(), [query for query, _ in _PAIRS])
-    read = [(q, p) for q, p in zip(queries, passages, strict=True) if q.size and p.size]
-    if len(read) < 2:
+    encoded = [
+        _encoded([query for query, _ in _PAIRS], space, query_encoder),
+        _encoded([passage for _, passage in _PAIRS], space, passage_encoder),
+        _encoded(_LONE_WORDS, space, query_encoder),
+        _encoded(_LONE_WORDS, space, passage_encoder),
+    ]
+    if not all(vector.size for vectors in encoded for vector in vectors):
         # A model that reads no English: the levels that most sentence models are near.
         return TextSpace(**space.model_dump(), unrelated=0.1, related=0.6)
-    cosines = np.stack([q for q, _ in read]) @ np.stack([p for _, p in read]).T
-    paired = np.eye(len(read), dtype=bool)
+    queries, passages, asked_words, words = map(np.stack, encoded)
+    cosines, paired = queries @ passages.T, np.eye(len(_PAIRS), dtype=bool)
+    # Ordinary passages have no part along it, so their cosines stay as they are.
+    brevity = unit(without(unit(passages.mean(axis=0)), words).mean(axis=0))
+    by_chance = without(brevity, asked_words) @ np.concatenate([words, passages]).T
+    same_word = np.eye(len(words), by_chance.shape[1], dtype=bool)
     return TextSpace(
-        **space.model_dump(), unrelated=float(cosines[~paired].mean()), related=float(cosines[paired].mean())
+        **space.model_dump(),
+        unrelated=float(cosines[~paired].mean()),
+        related=float(cosines[paired].mean()),
+        brevity=pack(brevity),
+        chance=float(np.quantile(by_chance[~same_word], 0.95)),
     )
+
+
+def _encoded(texts: Sequence[str], space: Space, encoder: EncoderClient) -> list[Floats]:
+    batches = (texts[start : start + _PHRASES_AT_ONCE] for start in range(0, len(texts), _PHRASES_AT_ONCE))
+    return [vector for batch in batches for vector in encoder.texts(space.served_by(), batch)]
 
 
 def _describe(name: str, encoder: EncoderClient) -> Space:
