@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,6 +31,11 @@ _BREAKS = (
 _SHORTEST = 0.7  # of an even share, for the sake of a better place to cut
 _LONGEST = 1.1  # of the limit, to spare a further passage
 
+_SENTENCE_END = re.compile(f"{_BREAKS[0].pattern}|{_BREAKS[1].pattern}")
+# Roughly the stems of the words that carry a subject, in any spaced language.
+_STEM = re.compile(r"\b\w{4,5}")
+_SAME_SUBJECT = 0.3  # the cohesion from which two sentences stay together
+
 
 def split(text: str, words: int) -> list[tuple[int, int]]:
     """Code-point spans of even passages of about `words` words at most. Only white space is left out."""
@@ -45,6 +51,30 @@ def split(text: str, words: int) -> list[tuple[int, int]]:
         start = cut
     spans.append((start, len(text)))
     return [trimmed for span in spans if (trimmed := _trimmed(text, *span))]
+
+
+def split_by_subject(text: str, words: int, cuts: int) -> list[tuple[int, int]]:
+    """As `split`, after up to `cuts` cuts between the sentences that share the fewest words.
+
+    A remark on another subject then has a passage of its own, where the rest does not drown it. This is the
+    idea of Hearst's TextTiling, with one sentence on each side.
+    """
+    ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
+    stems = (set(_STEM.findall(text[start:end].lower())) for start, end in pairwise(ends))
+    cohesion = np.array([_cohesion(before, after) for before, after in pairwise(stems)])
+    weakest = cohesion.argsort(kind="stable")[:cuts]
+    edges = [0, *sorted(ends[gap + 1] for gap in weakest if cohesion[gap] < _SAME_SUBJECT), len(text)]
+    return [(at + start, at + end) for at, to in pairwise(edges) for start, end in split(text[at:to], words)]
+
+
+def word_count(text: str) -> int:
+    return round(float(_running_word_count(text)[-1]))
+
+
+def _cohesion(before: set[str], after: set[str]) -> float:
+    shared = len(before & after) / max(math.sqrt(len(before) * len(after)), 1)
+    # That two short sentences share nothing says little.
+    return shared + 1 / (len(before) + len(after) + 1)
 
 
 def _running_word_count(text: str) -> np.ndarray:
