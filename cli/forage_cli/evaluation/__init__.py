@@ -1,0 +1,1 @@
+"""`forage eval`: judged queries in; measures, significance, run files and a plot out."""
