@@ -35,7 +35,7 @@ def without_patches(answer: Json) -> list[str]:
 
 
 def time_turns(index: Index, cases: Sequence[tuple[str, list[str]]]) -> None:
-    """Each phrase is timed only the first time that it is sent, when no cache holds its vector."""
+    """A phrase is timed only when it is first sent, so that no cache holds its vector."""
     seen, times = set(), defaultdict(list)
     for _, phrases in cases:
         session: Json = {}
@@ -47,9 +47,8 @@ def time_turns(index: Index, cases: Sequence[tuple[str, list[str]]]) -> None:
             seen.add(phrase.lower())
     first = statistics.median(times[1])
     for number, taken in sorted(times.items()):
-        print(
-            f"turn {number}: {statistics.median(taken):.1f} ms, {statistics.median(taken) / first:.2f} x the first"
-        )
+        ms = statistics.median(taken)
+        print(f"turn {number}: {ms:.1f} ms, {ms / first:.2f} x the first")
 
 
 def score_turns(index: Index, cases: Sequence[tuple[str, list[str]]]) -> Outcomes:

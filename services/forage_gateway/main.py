@@ -7,9 +7,11 @@ from forage.services import Service
 from forage.settings import Settings
 from forage_gateway.app import create_app
 from forage_gateway.backends import Backends
+from forage_gateway.launcher import Launcher
 
 
 def run(settings: Settings) -> None:
+    Launcher(settings).start()
     uvicorn.run(
         create_app(Backends(settings), CallMetrics(Service.GATEWAY)),
         host=settings.host,
