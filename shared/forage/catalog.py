@@ -54,7 +54,7 @@ class Definition(Stored):
     settings: IndexSettings
     picture_model: str
     # By role, the models that were active before, the latest last. `None` is the default.
-    earlier_models: dict[str, list[str | None]] = {}
+    earlier_models: dict[str, list[str | None]] = Field(default_factory=dict)
 
     def with_settings(self, settings: IndexSettings) -> Self:
         old, new, earlier = self.settings.models, settings.models, dict(self.earlier_models)

@@ -101,7 +101,7 @@ def delete_model(_: Admin, model_id: str, using: Using) -> ModelView:
     if model.used_by:
         raise ForageError(
             Code.MODEL_IN_USE,
-            f"`{model_id}` is active on `{model.used_by[0]}`. Set `models.{model.role}` there to another first.",
+            f"`{model_id}` is active on `{model.used_by[0]}`. Set `models.{model.role}` there first.",
         )
     _store(using).remove(model)
     return model
