@@ -6,21 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from forage.models.sessions import open_session
+from forage.reranking import DEPTH
 from forage.trained.readers import PieceReader, Reader, WordReader, batch_of
 from forage.vectors import Floats
 
 GRAPH = "ranker.onnx"
-# How many of the first stage's best a ranker learns from and reorders.
-DEPTH = 30
 # Few enough that passages of like length go together, and that their matrices stay in the cache.
-_BATCH = 6
+_BATCH = 5
 
 
 class Ranker:
     depth = DEPTH
 
     def __init__(self, folder: Path, weight: float, threads: int) -> None:
-        """`weight` is its share in the blend with the first stage, 0 to 1."""
+        """`weight` is for `forage.reranking.blend`."""
         self.weight = weight
         self._reader: Reader = (
             WordReader.load(folder) if (folder / WordReader.FILE).exists() else PieceReader.load(folder)

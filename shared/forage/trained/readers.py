@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -23,6 +24,7 @@ SPARE_ROWS = 2048
 # Far more than a word ever averages. Cutting first bounds the work on a huge text.
 _CHARACTERS_PER_WORD = 24
 _WINDOW = 160
+_REMEMBERED = 1 << 13
 
 
 def words_of(text: str, analyser: Analyser) -> Iterator[Token]:
@@ -62,6 +64,7 @@ class WordReader:
         self.vocabulary = vocabulary
         self._analyser = Analyser(vocabulary.language)
         self._rows = {term: row for row, term in enumerate(vocabulary.terms, 1 + SPARE_ROWS)}
+        self._remembered = lru_cache(_REMEMBERED)(self._look_up)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -75,7 +78,10 @@ class WordReader:
         return [(asked, self._ids(passage, self.vocabulary.passage_length)) for passage in passages]
 
     def _ids(self, text: str, length: int) -> Ids:
-        words = islice(words_of(text[: length * _CHARACTERS_PER_WORD], self._analyser), length)
+        return self._remembered(text[: length * _CHARACTERS_PER_WORD], length)
+
+    def _look_up(self, text: str, length: int) -> Ids:
+        words = islice(words_of(text, self._analyser), length)
         rows = [self._rows.get(term) or 1 + zlib.crc32(term.encode()) % SPARE_ROWS for term, _, _ in words]
         return np.array(rows + [0] * (length - len(rows)), np.int64)
 

@@ -1,0 +1,57 @@
+"""`python -m forage_trainer TASK_ID`: do one job of the queue. It stops if its standard input closes."""
+
+import logging
+import os
+import sys
+import threading
+import time
+
+from forage.errors import Code, ForageError
+from forage.redis_client import connect
+from forage.settings import Settings
+from forage.trained.jobs import Job, Jobs
+from forage_trainer.pipeline import train
+from forage_trainer.workshop import Workshop
+
+log = logging.getLogger(__name__)
+
+# Searches get the cores first.
+_NICENESS = 15
+# After a restart, the services may come up later than the trainer.
+_TRIES, _PAUSE_SECONDS = 10, 3
+
+
+def main() -> None:
+    os.nice(max(_NICENESS - os.nice(0), 0))
+    threading.Thread(target=_end_with_input, daemon=True).start()
+    settings = Settings()
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s trainer: %(message)s")
+    logging.getLogger(__package__).setLevel(settings.log_level)
+    redis = connect(settings.redis_url)
+    jobs = Jobs(redis)
+    if job := jobs.find(sys.argv[1]):
+        _settle(job, jobs, Workshop(settings, redis, job))
+
+
+def _end_with_input() -> None:
+    while os.read(sys.stdin.fileno(), 1024):
+        pass
+    os._exit(1)
+
+
+def _settle(job: Job, jobs: Jobs, workshop: Workshop) -> None:
+    """End the job's task. Any other failure is a crash, after which the launcher starts the job again."""
+    for tries_left in reversed(range(_TRIES)):
+        try:
+            jobs.succeed(job, train(workshop))
+            return
+        except ForageError as error:
+            if error.code is not Code.UNAVAILABLE or not tries_left:
+                jobs.fail(job, error)
+                return
+            log.warning("Training waits: %s", error)
+            time.sleep(_PAUSE_SECONDS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""One way for every model: examples, a split, learning, export, judgement, a manifest, promotion."""
+
+from datetime import UTC, datetime
+from importlib import import_module
+from typing import Any
+
+from forage.catalog import Definition, Index
+from forage.trained.request import Role, role_of
+from forage.trained.store import Manifest, ModelStore
+from forage_trainer.examples import Split, examples_of, split
+from forage_trainer.workshop import Workshop
+
+# Each of these has `prepare(workshop, split, device) -> Lesson`.
+_LESSONS = {Role.RANKER: "forage_trainer.rankers.lesson"}
+# The job's progress when learning begins and ends.
+_PREPARED, _LEARNT = 0.1, 0.9
+
+
+def train(workshop: Workshop) -> dict[str, Any]:
+    """The task's result. Each step finds what an interrupted run left, so this can be called again."""
+    workshop.report(0)
+    store = ModelStore(workshop.settings.data)
+    manifest = store.find(workshop.job.model_id) or _make(workshop, split(examples_of(workshop)), store)
+    promoted = workshop.plan.promote and manifest.after > manifest.before and _promote(manifest, workshop)
+    return manifest.model_dump(include={"model_id", "metric", "before", "after"}) | {"promoted": promoted}
+
+
+def _make(workshop: Workshop, examples: Split, store: ModelStore) -> Manifest:
+    # Imported here, so that bad examples are refused without the seconds that torch takes to load.
+    from forage_trainer.fitting import Fitting, set_up_torch
+
+    plan, role = workshop.plan, role_of(workshop.plan.model)
+    device = set_up_torch(workshop.threads, plan.seed)
+    lesson = import_module(_LESSONS[role]).prepare(workshop, examples, device)
+    fitting = Fitting(lesson, plan, workshop.folder, workshop.checkpoint_seconds)
+    progress = fitting.run(lambda share: workshop.report(_PREPARED + share * (_LEARNT - _PREPARED)))
+    workshop.report(_LEARNT)
+
+    draft = workshop.fresh_folder("model")
+    lesson.export(draft)
+    rival = workshop.catalog.get(workshop.job.index).settings.models.get(role)
+    verdict = lesson.judge(draft, rival)
+    manifest = Manifest(
+        model_id=workshop.job.model_id,
+        role=role,
+        index=workshop.job.index,
+        created=datetime.now(UTC),
+        plan=plan,
+        trained_on=len(lesson.training),
+        held_out=len(lesson.held_out),
+        seconds=round(progress.seconds, 1),
+        losses=progress.checks,
+        rival=rival,
+        **vars(verdict),
+    )
+    store.add(draft, manifest)
+    return manifest
+
+
+def _promote(manifest: Manifest, workshop: Workshop) -> bool:
+    def in_the_rivals_place(index: Index) -> Definition:
+        # An admin may have chosen another model meanwhile, which this one has not met.
+        if index.uid != workshop.job.uid or index.settings.models.get(manifest.role) != manifest.rival:
+            return index.definition
+        return index.definition.with_model(manifest.role, manifest.model_id)
+
+    index = workshop.catalog.redefine(manifest.index, in_the_rivals_place)
+    return index.settings.models.get(manifest.role) == manifest.model_id
