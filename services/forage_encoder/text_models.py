@@ -9,10 +9,10 @@ from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 
 from forage.models.cache import Built, Facts
+from forage.models.scripts import mostly_in
 from forage.models.sessions import open_session
 from forage.models.token_table import TokenTable
 from forage.vectors import Floats, unit
-from forage_encoder.scripts import mostly_in
 
 # A text as a model reads it. It is empty if the model cannot.
 Tokens = tuple[int, ...]

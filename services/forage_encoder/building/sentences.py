@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from forage.models.bert import add_bert
+from forage.models.bert import add_bert, check_bert
 from forage.models.cache import Facts
+from forage.models.calibration import TEXTS
 from forage.models.graph import Graph, ints
 from forage.models.quantise import write_quantised
+from forage.models.scripts import known_scripts
 from forage.models.source import Source
 from forage.models.token_table import TokenTable
-from forage.models.transformer import ACTIVATIONS
 from forage.models.weights import Weights
-from forage_encoder.building.calibration import TEXTS
-from forage_encoder.scripts import known_scripts
 from forage_encoder.text_models import SentenceTokenizer
 
 _POOLINGS = {"mean": "mean", "mean_tokens": "mean", "cls": "first", "cls_token": "first"}
@@ -34,10 +33,7 @@ class Recipe:
 
 def read_recipe(source: Source) -> Recipe:
     config = source.json("config.json")
-    if config.get("hidden_act") not in ACTIVATIONS:
-        raise source.unsupported(f"its hidden_act is {config.get('hidden_act')!r}, and not a GELU")
-    if config.get("position_embedding_type", "absolute") != "absolute":
-        raise source.unsupported("its position embeddings are not absolute")
+    check_bert(source)
     positions = config["max_position_embeddings"]
     window = source.json("sentence_bert_config.json", {}).get("max_seq_length") or positions
     return Recipe(config["hidden_size"], min(window, positions), _pooling(source), *_prefixes(source))

@@ -9,6 +9,7 @@ from onnx import TensorProto
 from pydantic import BaseModel
 
 from forage.models.cache import Facts
+from forage.models.calibration import TEXTS
 from forage.models.graph import Graph, ints
 from forage.models.quantise import write_quantised
 from forage.models.sessions import open_session
@@ -63,7 +64,7 @@ def build_captions(source: Source, folder: Path, threads: int) -> Facts:
 
     facts = {"width": width, "window": window}
     tokenize, table = CaptionTokenizer(folder, facts), TokenTable(folder, width)
-    feeds = ({"tokens": table.look_up([tokenize(text, query=True)])} for text in calibration.TEXTS)
+    feeds = ({"tokens": table.look_up([tokenize(text, query=True)])} for text in TEXTS)
     write_quantised(folder / "text.onnx", assemble, feeds, threads)
     return facts
 
