@@ -35,6 +35,36 @@ def test_a_search_can_say_that_nothing_matches(goods):
     assert goods.search("photosynthesis", cutoff=False)["total"] == 107
 
 
+def test_one_word_texts_do_not_match_every_word(index):
+    index.add([{"id": name, "name": name} for name in ("brick", "rocket", "grass", "coffee", "cat", "moon")])
+    for q in ("submarine", "hose", "a bicycle"):
+        assert index.search(q)["total"] == 0
+    assert ids(index.search("kitten")) == ["cat"]
+
+
+def test_a_good_answer_scores_about_one_and_is_the_sum_of_its_parts(goods):
+    best = goods.search("electric kettle", explain=True)["hits"][0]
+    assert best["score"] == pytest.approx(1, abs=0.05)
+    assert sum(best["explain"]["signals"].values()) == pytest.approx(best["score"], abs=1e-4)
+    assert goods.search("submarine", cutoff=False)["hits"][0]["score"] < 0.4
+
+
+def test_every_document_that_holds_all_the_words_matches(index):
+    aside = "The audit of the lease was late because a kettle had flooded the office of the accountant."
+    index.add([*shop(), {"id": "aside", "text": aside}])
+    assert sorted(ids(index.search("kettle"))) == ["aside", "k0", "k1", "k2"]
+
+
+def test_a_refined_need_does_not_gather_all_that_matches_one_turn(goods):
+    assert sorted(ids(goods.refine(goods.search("kettle"), "green"))) == ["k0", "k1", "k2"]
+
+
+def test_a_text_that_the_model_cannot_read_competes_on_its_words(index):
+    index.add([*shop(), {"id": "burmese", "title": "မြန်မာနိုင်ငံသတင်း ရေနွေးအိုး ရောင်းရန်ရှိသည် kettle"}])
+    scores = {hit["id"]: hit["score"] for hit in index.search("kettle")["hits"]}
+    assert scores["burmese"] > 0.8 * scores["k0"]
+
+
 @pytest.mark.parametrize("n", [1, 2, 3])
 def test_a_code_finds_itself_first(goods, n):
     for q in (f"AB-100{n}", f"spare part ab-100{n}", f"AB100{n}"):
@@ -69,6 +99,15 @@ def test_the_end_of_a_long_text_counts_when_asked_in_other_words(index):
     index.add([{"id": "with", "text": report(fact)}, {"id": "without", "text": report()}, *shop()])
     assert ids(index.search("where do they keep something to unlock the safe"))[:1] == ["with"]
     assert "geranium" in index.search("geranium")["hits"][0]["snippet"]
+
+
+def test_a_sentence_in_the_middle_of_a_titled_text_counts(index):
+    texts = {
+        "with": report("A terrier sank its teeth into the postman.", report()),
+        "without": report(report()),
+    }
+    index.add([{"id": id, "title": "Minutes of the works committee", "text": t} for id, t in texts.items()])
+    assert ids(index.search("a dog bit the mail carrier")) == ["with"]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ SURELY_CLOSE = 0.8
 # Holding all the words would make up for this much closeness.
 WORDS_FOR_CLOSENESS = 0.4
 # A match scores at least this share of the best. A name is the thing or is not; an article may touch on it.
-NEAR_BEST_NAME, NEAR_BEST_PROSE = 0.5, 0.25
+NEAR_BEST_NAME, NEAR_BEST_PROSE = 0.55, 0.25
 _TURN_DEPTH = 100
 
 
@@ -116,10 +116,11 @@ class TextRanker:
         return pool(lists)
 
     def _by_words(self, read: Sequence[_Reading], held: Floats, keys: Keys) -> list[Part]:
+        if not held.any():
+            return []  # or the best of the documents that share a mere fragment would score 1
         worded = [(turn, share) for turn, share in zip(read, held, strict=True) if turn.words.query.weights]
         bm25 = [Part("words", t.vector.turns, t.vector.weight * t.words.bm25(keys)) for t, _ in worded]
-        if not (best := total(bm25, len(keys)).max()):
-            return []
+        best = total(bm25, len(keys)).max() or 1
         # Squared, so that one word of two is worth much less than both.
         shares = [Part("words", t.vector.turns, t.vector.weight * share**2) for t, share in worded]
         weight = sum(turn.vector.weight for turn, _ in worded)
