@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Security
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
@@ -38,6 +39,16 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
     )
     app.state.backends = backends
     app.add_middleware(Door, backends.keys, backends.links, metrics)
+    if origins := backends.settings.allowed_origins:
+        # Outside the door, for a browser asks leave without its key.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+            max_age=86400,
+        )
     app.include_router(health.routes)
     # The door checks keys. This only tells OpenAPI of them.
     bearer = Security(HTTPBearer(auto_error=False))

@@ -87,10 +87,10 @@ def _invalid(problems: list[Mapping[str, Any]]) -> ForageError:
         return ForageError(
             Code.UNSUPPORTED_MEDIA_TYPE, "Send the body with `Content-Type: application/json`."
         )
-    return ForageError(Code.INVALID_REQUEST, " ".join(map(_describe, problems[:_PROBLEMS_NAMED])))
+    return ForageError(Code.INVALID_REQUEST, " ".join(map(describe, problems[:_PROBLEMS_NAMED])))
 
 
-def _describe(problem: Mapping[str, Any]) -> str:
+def describe(problem: Mapping[str, Any]) -> str:
     field = ".".join(map(str, problem["loc"][1:]))[:200]
     subject = f"`{field}`" if field else "The body"
     advice = problem["msg"].removeprefix("Value error, ")

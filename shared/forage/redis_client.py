@@ -4,6 +4,8 @@ from redis import Redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from forage.errors import Code, ForageError
+
 # A 100 MB write has to reach the disk within this.
 _REPLY_SECONDS = 30
 
@@ -13,3 +15,7 @@ def connect(url: str) -> Redis:
     return Redis.from_url(
         url, socket_timeout=_REPLY_SECONDS, socket_connect_timeout=2, retry=Retry(NoBackoff(), 0)
     )
+
+
+def unavailable() -> ForageError:
+    return ForageError(Code.UNAVAILABLE, "Redis cannot be reached or cannot write. Try again shortly.")

@@ -25,6 +25,8 @@ class Settings(BaseSettings):
     service_host: str = "127.0.0.1"
     # How browsers reach the gateway, for picture links. By default, as the request came.
     public_url: str | None = None
+    # The origins whose pages may call the gateway, or "*".
+    allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()
     # Where callers find each gRPC service. The service itself listens on that port.
     encoder_address: str = "127.0.0.1:7701"
     retrieval_address: str = "127.0.0.1:7702"
@@ -50,10 +52,10 @@ class Settings(BaseSettings):
     image_fetch_seconds: float = Field(10, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
 
-    @field_validator("image_hosts", mode="before")
+    @field_validator("allowed_origins", "image_hosts", mode="before")
     @classmethod
-    def _split_on_commas(cls, hosts: object) -> object:
-        return hosts.lower().replace(",", " ").split() if isinstance(hosts, str) else hosts
+    def _split_on_commas(cls, names: object) -> object:
+        return names.lower().replace(",", " ").split() if isinstance(names, str) else names
 
     def address(self, service: Service) -> str:
         address: str = getattr(self, f"{service}_address")

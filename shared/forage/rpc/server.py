@@ -13,9 +13,11 @@ import grpc
 from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+from redis.exceptions import RedisError
 
 from forage.errors import Code, ForageError
 from forage.metrics import CallMetrics
+from forage.redis_client import unavailable
 from forage.rpc.channels import MESSAGE_LIMITS
 from forage.rpc.status import abort
 from forage.services import Service
@@ -89,6 +91,9 @@ class _Guard(grpc.ServerInterceptor):
             yield
         except ForageError as error:
             failure = error
+        except RedisError as error:
+            log.warning("Redis failed: %s", error)
+            failure = unavailable()
         except Exception:
             log.exception("%s failed", call)
             failure = ForageError(Code.INTERNAL, f"{call} failed; the server's log has the cause.")
