@@ -8,7 +8,11 @@ from tests.stack import Stack
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    env = {"FORAGE_IMAGE_HOSTS": "127.0.0.1", "FORAGE_IMAGE_FETCH_SECONDS": 1}
+    env = {
+        "FORAGE_IMAGE_HOSTS": "127.0.0.1",
+        "FORAGE_IMAGE_FETCH_SECONDS": 1,
+        "FORAGE_ALLOWED_ORIGINS": "https://shop.example",
+    }
     with Stack(tmp_path_factory.mktemp("stack"), env) as running:
         yield running
 

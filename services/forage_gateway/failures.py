@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Scope
 
+from forage import redis_client
 from forage.errors import DOCS, Code, ForageError
 
 log = logging.getLogger(__name__)
@@ -70,9 +71,7 @@ def _as_forage_error(scope: Scope, exception: Exception) -> ForageError:
             return ForageError(Code.MALFORMED_PAYLOAD, "The body could not be read.")
         case RedisError():
             log.warning("Redis failed: %s", exception)
-            return ForageError(
-                Code.UNAVAILABLE, "Redis cannot be reached or cannot write. Try again shortly."
-            )
+            return redis_client.unavailable()
         case _:
             log.error("A request failed", exc_info=exception)
             return ForageError(Code.INTERNAL, "Forage failed; the server's log has the cause.")

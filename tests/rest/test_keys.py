@@ -112,3 +112,20 @@ def test_only_the_admin_names_a_user(tenants):
 )
 def test_a_filter_that_could_not_bind_is_refused(stack, rights):
     assert stack.client.post("/keys", json=rights).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("origin", "allowed"), [("https://shop.example", True), ("https://else.example", False)]
+)
+def test_only_listed_origins_get_a_browsers_leave(stack, origin, allowed):
+    asking = {
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization,content-type",
+    }
+    answer = httpx.options(
+        f"{stack.url}/indexes/any/events", headers={"Origin": origin, **asking}, trust_env=False
+    )
+    assert (answer.is_success, answer.headers.get("Access-Control-Allow-Origin") == origin) == (
+        allowed,
+        allowed,
+    )
