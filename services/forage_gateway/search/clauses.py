@@ -21,6 +21,8 @@ _ENDS_RULING_OUT = re.compile(
     re.IGNORECASE,
 )
 _ALTERNATIVES = re.compile(r" n?or ", re.IGNORECASE)
+# The picture model does better without the marks that end a clause.
+_STOPS = re.compile(r" ?[.,!?]+(?= |$)")
 
 
 def clauses_of(q: str, refining: bool) -> list[Clause]:
@@ -49,4 +51,5 @@ def clauses_of(q: str, refining: bool) -> list[Clause]:
 
 
 def _clause(phrase: str, picture_phrase: str, unwanted: bool = False) -> Clause:
+    picture_phrase = _STOPS.sub("", picture_phrase).strip()
     return Clause(vector=StateVector(phrase=phrase, unwanted=unwanted), picture_phrase=picture_phrase)

@@ -24,6 +24,8 @@ from forage_retrieval.view import View
 _CENTRING = 0.8
 _RESCORED = 100
 _PATCHES_FOR_ONE_PHRASE, _PATCHES_FOR_SEVERAL, _PATCHES_FOR_EXAMPLES = 0.3, 1.2, 1.6
+# A longer phrase describes a scene, which no one patch holds.
+_WORDS_FOR_A_PATCH = 5
 # A phrase's cosines span about a third of an example's.
 _CHANGE_IN_PROBE = 3
 
@@ -61,7 +63,10 @@ class PictureRanker:
         def on_patches(patches: PatchMap) -> Floats:
             return on_best_patches(patches.similarities(probes).reshape(len(probes), -1))
 
-        weights *= _PATCHES_FOR_ONE_PHRASE if len(phrases) == 1 else _PATCHES_FOR_SEVERAL
+        if len(phrases) == 1:
+            weights *= _PATCHES_FOR_ONE_PHRASE / max(1, len(phrases[0].phrase.split()) / _WORDS_FOR_A_PATCH)
+        else:
+            weights *= _PATCHES_FOR_SEVERAL
         parts = [Part("picture", sorted({turn for vector in phrases for turn in vector.turns}), whole)]
         parts += self._rescored(keys, whole, phrases, weights, on_patches)
         if len(phrases) == 1:
