@@ -66,10 +66,10 @@ def test_case_does_not_change_a_query():
     assert analyser.query("Red Dress, Vitamin A, AB-1001") == analyser.query("red dress, vitamin a, ab-1001")
 
 
-def test_stop_words_count_for_little_and_are_not_asked_for():
+def test_stop_words_are_not_asked_for():
     query = Analyser().query("the history of kettles")
     assert query.words == {"histori", "kettl"}
-    assert query.weights["the"] < query.weights["kettl"] / 2
+    assert "the" not in query.weights
 
 
 @pytest.mark.parametrize("title", ["The Who", "To be or not to be", "It", "ကို"])

@@ -24,7 +24,7 @@ _LETTER_A = re.compile(r" A\b(?<=[^\W\d_] A)")
 _LETTER_A_IN_QUERY = re.compile(_LETTER_A.pattern, re.IGNORECASE)
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 
-_WEIGHTS = {Role.WORD: 1.0, Role.CODE: 1.0, Role.SPELLING: 0.5, Role.PART: 0.5, Role.STOP_WORD: 0.3}
+_WEIGHTS = {Role.WORD: 1.0, Role.CODE: 1.0, Role.SPELLING: 0.5, Role.PART: 0.5}
 
 
 class Analyser:
@@ -112,7 +112,7 @@ def _gathered(words: list[QueryWord]) -> Query:
     if not having(Role.WORD, Role.CODE):  # "The Who": the stop words are all that there is
         words = [word._replace(role=Role.WORD) for word in words]
     weights: dict[str, float] = {}
-    for word in words:
+    for word in having(*_WEIGHTS):
         for term, weight in word.weights.items():
             weights[term] = max(weights.get(term, 0.0), weight * _WEIGHTS[word.role])
     fragments = [fragment for word in having(Role.WORD) for fragment in word.fragments]
