@@ -1,22 +1,54 @@
 """Starts the completion service."""
 
-import grpc
+from threadpoolctl import threadpool_limits
 
+from forage.catalog import Catalog
+from forage.changes import Changes
+from forage.encoder_client import EncoderClient
+from forage.queries.blocked import BlockedPhrases
+from forage.queries.imported import ImportedQueries
+from forage.redis_client import connect
+from forage.retrieval_client import RetrievalClient
+from forage.rpc.channels import channel
 from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
+from forage.text.dictionary import dictionary
 from forage.v1 import completion_pb2, completion_pb2_grpc
-
-
-class _Servicer(completion_pb2_grpc.CompletionServiceServicer):
-    def ForgetVisitor(
-        self, request: completion_pb2.ForgetVisitorRequest, context: grpc.ServicerContext
-    ) -> completion_pb2.ForgetVisitorResponse:
-        return completion_pb2.ForgetVisitorResponse()
+from forage.v1.encoder_pb2 import PURPOSE_INDEXING, PURPOSE_QUERY
+from forage_completion.bank_builder import BankBuilder
+from forage_completion.completer import Completer
+from forage_completion.corpora import Corpora
+from forage_completion.counting import Counter
+from forage_completion.holdings import Holdings, Stores
+from forage_completion.servicer import CompletionServicer
+from forage_completion.settings import CompletionSettings
+from forage_completion.upkeep import Upkeep
+from forage_completion.votes import Votes
 
 
 def run(settings: Settings) -> None:
-    servicer = _Servicer()  # type: ignore[abstract]
+    # The matrices are too small to gain from threads, which would spin on the encoder's cores.
+    threadpool_limits(1)
+    # Now, and not within the first search's deadline.
+    dictionary("en")
+    own, redis = CompletionSettings(), connect(settings.redis_url)
+    session_redis = connect(settings.session_redis_url or settings.redis_url)
+    catalog, encoder = Catalog(redis), channel(settings, Service.ENCODER)
+    retrieval = RetrievalClient(channel(settings, Service.RETRIEVAL))
+    stores = Stores(
+        own,
+        ImportedQueries(redis),
+        BlockedPhrases(redis),
+        Votes(redis, session_redis, own),
+        Corpora(retrieval, Changes(redis)),
+        BankBuilder(redis, retrieval, EncoderClient(encoder, PURPOSE_INDEXING), own.vectors),
+    )
+    holdings = Holdings(stores)
+    counter = Counter(session_redis, catalog, stores.corpora, stores.votes, own.settle_seconds)
+    completer = Completer(holdings, stores, EncoderClient(encoder, PURPOSE_QUERY))
+    servicer = CompletionServicer(redis, retrieval, holdings, stores.corpora, completer, counter)
+    Upkeep(redis, catalog, stores, holdings, counter).start()
     serve(
         Service.COMPLETION,
         settings,

@@ -19,9 +19,9 @@ class RetrievalClient:
     def __init__(self, channel: grpc.Channel) -> None:
         self._stub = RetrievalServiceStub(channel)
 
-    def search(self, request: pb.SearchRequest) -> pb.SearchResponse:
+    def search(self, request: pb.SearchRequest, seconds: float = _SECONDS) -> pb.SearchResponse:
         with calling(Service.RETRIEVAL):
-            return self._stub.Search(request, timeout=_SECONDS)
+            return self._stub.Search(request, timeout=seconds)
 
     def documents(self, scope: Scope, ids: Sequence[str], include: pb.Include) -> Sequence[pb.StoredDocument]:
         request = pb.GetDocumentsRequest(scope=scope, ids=ids, include=include)

@@ -62,6 +62,10 @@ class Tasks:
         check_format(fields.pop("format"), "The task")
         return Task(task_id=task_id, failed=[Failure.model_validate_json(f) for f in failed], **fields)
 
+    def status(self, task_id: str) -> Status | None:
+        stored = self._redis.hget(_key(task_id), "status")
+        return orjson.loads(stored) if stored else None
+
     def begin(self, pipe: Pipeline, task_id: str, index: str, total: int) -> None:
         _set(pipe, task_id, format=FORMAT, index=index, status="enqueued", done=0, total=total)
 

@@ -1,5 +1,119 @@
-"""The calls of the completion service."""
+"""Completions, and the imported log and blocked phrases behind them."""
 
-from forage_gateway.routes.parameters import router
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from forage.hilbert.state import derive, live_turns
+from forage.queries.blocked import MAX_BLOCKED, BlockedPhrases
+from forage.queries.imported import ImportedQueries
+from forage.records import read_records
+from forage.rpc.status import calling
+from forage.services import Service
+from forage.text.wording import MAX_CHARACTERS
+from forage.v1.common_pb2 import State
+from forage.v1.completion_pb2 import CompleteRequest
+from forage.v1.retrieval_pb2 import Include
+from forage_gateway.access.keys import Key
+from forage_gateway.backends import Backends
+from forage_gateway.bodies import Body, Id, Image
+from forage_gateway.query_log import FIELDS, logged_queries
+from forage_gateway.routes.documents import TAKES_RECORDS, File
+from forage_gateway.routes.parameters import Accepted, Admin, IndexName, Searcher, Using, Writer, router
+from forage_gateway.search.pipeline import session_for
 
 routes = router("completion")
+
+# Long enough to load a full log after a start.
+_SECONDS = 30
+
+
+class Keystroke(Body):
+    prefix: str = Field("", max_length=MAX_CHARACTERS, description="Empty for the most useful queries.")
+    limit: int = Field(10, ge=1, le=100)
+    image: Image | None = None
+    like: Id | None = Field(None, description="A stored document that the completions should describe.")
+    session_id: Id | None = Field(None, description="Follow this session's need.")
+    user_id: Id | None = None
+
+    @model_validator(mode="after")
+    def _one_example(self) -> Self:
+        if self.image is not None and self.like:
+            raise ValueError("Send `image` or `like`, not both")
+        return self
+
+
+class Completion(BaseModel):
+    text: str = Field(description="A whole query, in lower case.")
+    score: float = Field(description="Its share of the chance of all the candidates, 0 to 1.")
+
+
+class Completions(BaseModel):
+    completions: list[Completion] = Field(description="Best first.")
+
+
+class Blocked(Body):
+    phrases: list[Annotated[str, Field(max_length=MAX_CHARACTERS, pattern=r"\S")]] = Field(
+        max_length=MAX_BLOCKED
+    )
+
+
+@routes.post("/indexes/{index}/complete")
+def complete(key: Searcher, index: IndexName, body: Keystroke, using: Using) -> Completions:
+    request = CompleteRequest(
+        scope=key.scope(index), prefix=body.prefix, limit=body.limit, state=_context(key, index, body, using)
+    )
+    with calling(Service.COMPLETION):
+        found = using.completion.Complete(request, timeout=_SECONDS)
+    return Completions(completions=[Completion(text=c.text, score=c.score) for c in found.completions])
+
+
+@routes.post("/indexes/{index}/queries", status_code=202, openapi_extra=TAKES_RECORDS)
+def import_queries(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
+    """Add to the log: rows of `q`, and optionally `count` and the `object_id` that was wanted."""
+    found = using.catalog.get(index)
+    rows, failed = logged_queries(read_records(*file, fields=FIELDS))
+    return Accepted(task_id=ImportedQueries(using.redis).submit(found, rows, failed))
+
+
+@routes.delete("/indexes/{index}/queries", status_code=204)
+def clear_queries(_: Writer, index: IndexName, using: Using) -> None:
+    """Empty the imported log. Live queries stay."""
+    ImportedQueries(using.redis).clear(using.catalog.get(index).uid)
+
+
+@routes.get("/indexes/{index}/blocked-phrases")
+def get_blocked_phrases(_: Admin, index: IndexName, using: Using) -> Blocked:
+    return Blocked(phrases=BlockedPhrases(using.redis).get(using.catalog.get(index).uid))
+
+
+@routes.put("/indexes/{index}/blocked-phrases")
+def put_blocked_phrases(_: Admin, index: IndexName, body: Blocked, using: Using) -> Blocked:
+    """Replace the list. From now on, no completion or correction holds one of these."""
+    BlockedPhrases(using.redis).replace(using.catalog.get(index).uid, body.phrases)
+    return Blocked(phrases=sorted(set(body.phrases)))
+
+
+def _context(key: Key, name: str, body: Keystroke, using: Backends) -> State:
+    """An example weighs as much as the whole of the session's need."""
+    key.user(body.user_id)
+    state = State()
+    if body.session_id:
+        session = session_for(key, using.catalog.get(name), body.session_id, body.user_id, using)
+        state = derive(live_turns(session.log))
+    if body.image is not None:
+        # The encoder remembers the file, so later keystrokes and the search itself do not encode it again.
+        seen = using.encoder.example(
+            using.catalog.get(name).picture_model, using.images.load(body.image, "image")
+        )
+        state.vectors.add(example=True, weight=1, picture=seen.vector, patches=seen.patches)
+    elif body.like:
+        stored = using.retrieval.document(key.scope(name), body.like, Include(vectors=True, patches=True))
+        state.vectors.add(
+            example=True,
+            weight=1,
+            text=stored.text_vector,
+            picture=stored.picture_vector,
+            patches=stored.patches,
+        )
+    return state

@@ -62,7 +62,7 @@ class ImportedQueries:
             raise ForageError(
                 Code.PAYLOAD_TOO_LARGE,
                 f"The log has {len(rows):,} rows, and an index keeps about "
-                f"{int(len(rows) * self._capacity * _SHARE_KEPT / size):,} like these. Merge repeated queries "
+                f"{int(len(rows) * self._capacity * _SHARE_KEPT / size):,} like these. Merge repeats "
                 "with `count`, and leave out the rarest.",
             )
         self._make_room(index.uid, size)
@@ -104,7 +104,7 @@ class ImportedQueries:
 
     def start(self, waiting: WaitingImport) -> None:
         def attempt(pipe: Pipeline) -> None:
-            if pipe.hexists(_WAITING, waiting.task_id):
+            if self._tasks.status(waiting.task_id) == "enqueued":
                 pipe.multi()
                 self._tasks.start(pipe, waiting.task_id)
 

@@ -46,6 +46,9 @@ class TypedQueries:
         stored: Any = self._redis.xrange(_STREAM)
         return [Entry(id, float(f[b"at"]), TypedQuery(*orjson.loads(f[b"query"]))) for id, f in stored]
 
-    def remove(self, entries: Sequence[Entry]) -> None:
-        if entries:
-            self._redis.xdel(_STREAM, *(entry.id for entry in entries))
+    def remove(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Give those that were still there."""
+        pipe = self._redis.pipeline(transaction=False)
+        for entry in entries:
+            pipe.xdel(_STREAM, entry.id)
+        return [entry for entry, removed in zip(entries, pipe.execute(), strict=True) if removed]

@@ -36,9 +36,9 @@ def registered(redis: Redis) -> set[str]:
     return {uid.decode() for uid in uids}
 
 
-def unregister(pipe: Pipeline, uid: str) -> None:
-    pipe.delete(_key(uid))
-    pipe.srem(_INDEXES, uid)
+def unregister(redis: Redis, uid: str) -> None:
+    redis.delete(_key(uid))
+    redis.srem(_INDEXES, uid)
 
 
 def _key(uid: str) -> str:

@@ -1,0 +1,118 @@
+"""What a replica holds in memory of each index. All of it is derived from Redis and retrieval."""
+
+import threading
+import time
+from dataclasses import dataclass
+
+from forage.catalog import Index
+from forage.errors import Code, ForageError
+from forage.queries.blocked import BlockedPhrases
+from forage.queries.imported import ImportedQueries
+from forage.queries.versions import Versions
+from forage_completion.bank import Bank
+from forage_completion.bank_builder import BankBuilder
+from forage_completion.blocklist import Blocklist
+from forage_completion.candidates import Source
+from forage_completion.corpora import Corpora
+from forage_completion.log import QueryLog
+from forage_completion.refreshed import Refreshed
+from forage_completion.settings import CompletionSettings
+from forage_completion.votes import LiveQueries, Votes, audience_of
+
+# How long a keystroke waits: for something that it has never had, and for a newer form of it.
+_FIRST_SECONDS, _NEWER_SECONDS = 5, 0.05
+_CORPUS_SECONDS = 600
+# Votes fade even when no new ones come.
+_TALLY_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Stores:
+    settings: CompletionSettings
+    imported: ImportedQueries
+    blocked: BlockedPhrases
+    votes: Votes
+    corpora: Corpora
+    banks: BankBuilder
+
+
+class Holding:
+    def __init__(self, uid: str, stores: Stores) -> None:
+        self._uid, self._stores = uid, stores
+        self._log, self._log_version, self._log_lock = QueryLog(), (0, 0), threading.Lock()
+        self._blocklist = 0, Blocklist()
+        self._live = Refreshed[dict[str, LiveQueries]]({})
+        self._bank, self._bank_log_version = Refreshed[Bank | None](None), (0, 0)
+        self._bank_asked_at: float | None = None
+
+    def log(self, versions: Versions) -> QueryLog:
+        """With every import up to `versions`."""
+        wanted = versions.log_era, versions.imports
+        if self._log_version < wanted:
+            with self._log_lock:
+                if self._log_version < wanted:
+                    log = self._log if self._log_version[0] == versions.log_era else QueryLog()
+                    batches = self._stores.imported.batches(self._uid, skip=log.batches)
+                    self._log, self._log_version = log.extended(batches, self._stores.settings.faded), wanted
+        return self._log
+
+    def blocklist(self, versions: Versions) -> Blocklist:
+        version, blocklist = self._blocklist
+        if version < versions.blocked:
+            blocklist = Blocklist(self._stores.blocked.get(self._uid))
+            self._blocklist = versions.blocked, blocklist
+        return blocklist
+
+    def live(self, versions: Versions, key_filter: str, urgent: bool = False) -> LiveQueries | None:
+        if not versions.votes:
+            return None
+        seconds = _FIRST_SECONDS if urgent or self._live.version is None else _NEWER_SECONDS
+        version = versions.votes, time.time() // _TALLY_SECONDS
+        tally = self._live.get(version, lambda: self._stores.votes.tally(self._uid), seconds, urgent)
+        return tally.get(audience_of(key_filter))
+
+    def bank(self, index: Index, versions: Versions, wait: bool) -> Bank | None:
+        """The first callers wait a little for a first bank. Nobody waits for thousands of new vectors."""
+        self._bank_asked_at = self._bank_asked_at or time.monotonic()
+        patience = max(self._bank_asked_at + _FIRST_SECONDS - time.monotonic(), _NEWER_SECONDS)
+        seconds = patience if wait and not self._bank.value else 0
+        return self._bank_at(index, versions, seconds)
+
+    def has_taken_in(self, index: Index, versions: Versions) -> bool:
+        """Whether the imports up to `versions` are in full effect. It sets about whatever is missing."""
+        wanted = versions.log_era, versions.imports
+        _ = self.log(versions).endings
+        if index.contents.has_pictures and self._bank_log_version < wanted:
+            self._bank_at(index, versions, _NEWER_SECONDS)
+            return self._bank_log_version >= wanted
+        return True
+
+    def _bank_at(self, index: Index, versions: Versions, seconds: float) -> Bank | None:
+        log_version = versions.log_era, versions.imports
+
+        def make() -> Bank | None:
+            if not (corpus := self._stores.corpora.current(index, "", _CORPUS_SECONDS)):
+                raise ForageError(Code.UNAVAILABLE, f"The documents of `{index.name}` cannot be read.")
+            live = self.live(versions, "")
+            others = [*corpus.offers, *([live.table] if live else [])]
+            bank = self._stores.banks.build(index, self.log(versions), list(map(Source, others)))
+            # Before the version, which tells the import's task that it may end.
+            self._bank.value, self._bank_log_version = bank, log_version
+            return bank
+
+        version = log_version, versions.votes, index.contents.revision
+        return self._bank.get(version, make, seconds, urgent=self._bank_log_version < log_version)
+
+
+class Holdings:
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        self._held: dict[str, Holding] = {}
+
+    def of(self, uid: str) -> Holding:
+        return self._held.get(uid) or self._held.setdefault(uid, Holding(uid, self._stores))
+
+    def keep_only(self, uids: set[str]) -> None:
+        for uid in set(self._held) - uids:
+            del self._held[uid]
+        self._stores.corpora.keep_only(uids)

@@ -1,0 +1,84 @@
+"""The gRPC face of completion."""
+
+import time
+
+import grpc
+from redis import Redis
+
+from forage.catalog import Catalog
+from forage.errors import Code, ForageError
+from forage.queries.versions import read_versions
+from forage.retrieval_client import RetrievalClient
+from forage.text.dictionary import dictionary
+from forage.text.wording import MAX_CHARACTERS
+from forage.v1 import completion_pb2 as pb
+from forage.v1.common_pb2 import Scope, State, StateVector
+from forage.v1.completion_pb2_grpc import CompletionServiceServicer
+from forage.v1.retrieval_pb2 import SearchRequest
+from forage_completion.completer import Completer
+from forage_completion.corpora import Corpora
+from forage_completion.counting import Counter
+from forage_completion.holdings import Holdings
+from forage_completion.spelling import corrected
+
+# A search waits on these. What cannot be settled by then is searched for as it was typed.
+_CORPUS_SECONDS, _CORRECT_SECONDS = 1, 1.5
+
+
+class CompletionServicer(CompletionServiceServicer):
+    def __init__(
+        self,
+        redis: Redis,
+        retrieval: RetrievalClient,
+        holdings: Holdings,
+        corpora: Corpora,
+        completer: Completer,
+        counter: Counter,
+    ) -> None:
+        self._redis, self._catalog, self._retrieval = redis, Catalog(redis), retrieval
+        self._holdings, self._corpora, self._completer, self._counter = holdings, corpora, completer, counter
+
+    def Complete(self, request: pb.CompleteRequest, context: grpc.ServicerContext) -> pb.CompleteResponse:
+        if len(request.prefix) > MAX_CHARACTERS:
+            message = f"`prefix` has {len(request.prefix):,} characters; it may have {MAX_CHARACTERS}."
+            raise ForageError(Code.INVALID_REQUEST, message)
+        index = self._catalog.get(request.scope.index)
+        found = self._completer.complete(
+            index,
+            read_versions(self._redis, index.uid),
+            request.scope.key_filter,
+            request.prefix,
+            request.limit,
+            request.state.vectors,
+        )
+        return pb.CompleteResponse(completions=[pb.Completion(text=text, score=p) for text, p in found])
+
+    def Correct(self, request: pb.CorrectRequest, context: grpc.ServicerContext) -> pb.CorrectResponse:
+        deadline, index = time.monotonic() + _CORRECT_SECONDS, self._catalog.get(request.scope.index)
+        if not (corpus := self._corpora.current(index, request.scope.key_filter, _CORPUS_SECONDS)):
+            return pb.CorrectResponse()
+        blocklist = self._holdings.of(index.uid).blocklist(read_versions(self._redis, index.uid))
+        scope = Scope(index=index.name, key_filter=request.scope.key_filter)
+
+        def may_replace(typed: str, meant: str) -> bool:
+            return meant not in blocklist and self._is_absent(typed, scope, deadline)
+
+        mended = corrected(request.q, dictionary(index.settings.language), corpus, may_replace)
+        return pb.CorrectResponse(corrected=mended)
+
+    def ForgetVisitor(
+        self, request: pb.ForgetVisitorRequest, context: grpc.ServicerContext
+    ) -> pb.ForgetVisitorResponse:
+        uid = self._catalog.get(request.index).uid
+        self._counter.forget(uid, request.visitor)
+        self._holdings.of(uid).live(read_versions(self._redis, uid), "", urgent=True)
+        return pb.ForgetVisitorResponse()
+
+    def _is_absent(self, word: str, scope: Scope, deadline: float) -> bool:
+        """Retrieval has the last word: it knows stems, hidden fields, and what a full corpus left unread."""
+        state = State(vectors=[StateVector(phrase=word, weight=1, turns=[1])])
+        try:
+            request = SearchRequest(scope=scope, state=state, cutoff=True)
+            return not self._retrieval.search(request, seconds=deadline - time.monotonic()).total
+        except ForageError:
+            return False

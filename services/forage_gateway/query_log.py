@@ -1,0 +1,60 @@
+"""Reads the rows of an uploaded query log. A bad row is reported by itself."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from forage.documents import id_of
+from forage.errors import Code, ForageError
+from forage.queries.imported import LoggedQuery
+from forage.records import BadRecord, Record
+from forage.tasks import Failure
+from forage.text.wording import MAX_CHARACTERS, shown
+
+FIELDS = ("q", "count", "object_id")
+_MOST_TIMES = 10**12
+# As a spreadsheet writes it: 1234, 1,234 or 1234.0.
+_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(,[0-9]{3})+)(\.[0-9]+)?")
+
+
+def logged_queries(records: Iterable[Record]) -> tuple[list[LoggedQuery], list[Failure]]:
+    """Other fields are passed over, for logs are seldom exported with just these."""
+    rows, failed = [], []
+    for number, record in enumerate(records, 1):
+        if isinstance(record, BadRecord):
+            failed.append(Failure(id=None, code=Code.INVALID_REQUEST.slug, message=record.message))
+            continue
+        try:
+            rows.append(LoggedQuery(_query(record), _times(record.get("count")), _object_id(record)))
+        except ValueError as error:
+            failed.append(Failure(id=None, code=Code.INVALID_REQUEST.slug, message=f"Row {number}: {error}"))
+    return rows, failed
+
+
+def _query(record: dict[str, Any]) -> str:
+    if "q" not in record:
+        raise ValueError(f"`q` is missing among the fields {list(record)!r:.200}. It holds the query.")
+    q = record["q"]
+    text = shown(str(q)) if type(q) in (str, int) else ""
+    if not 0 < len(text) <= MAX_CHARACTERS:
+        raise ValueError(f"`q` is {q!r:.60}. It should be a text of 1 to {MAX_CHARACTERS} characters.")
+    return text
+
+
+def _times(count: Any) -> float:
+    if count is None:
+        return 1
+    times = float(count.replace(",", "")) if isinstance(count, str) and _NUMBER.fullmatch(count) else count
+    if type(times) not in (int, float) or not 0 < times <= _MOST_TIMES:
+        raise ValueError(f"`count` is {count!r:.60}. It should be a number above 0, up to {_MOST_TIMES:,}.")
+    return float(times)
+
+
+def _object_id(record: dict[str, Any]) -> str | None:
+    value = record.get("object_id")
+    if value in (None, ""):
+        return None
+    try:
+        return id_of(record, "object_id")
+    except ForageError:
+        raise ValueError(f"`object_id` is {value!r:.60}. It should be a document's id.") from None
