@@ -28,6 +28,7 @@ def stored_documents(view: View, records: Sequence[Record], include: Include) ->
             id=record.id,
             width=width,
             height=height,
+            features=record.features,
             thumbnail=thumbnails.get(key, b""),
             patches=patches.get(key, b""),
         )

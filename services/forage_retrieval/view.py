@@ -8,6 +8,8 @@ from forage.catalog import Index
 from forage.documents import is_displayed
 from forage.errors import Code, ForageError
 from forage.v1.common_pb2 import Scope
+from forage.v1.retrieval_pb2 import SortKey
+from forage_retrieval.features.fields import FIELDS, meant_by, spelt_out
 from forage_retrieval.store.conditions import Among, Where
 from forage_retrieval.store.records import Record, key_of
 from forage_retrieval.store.stores import Store
@@ -24,18 +26,28 @@ class View:
     def of(cls, scope: Scope, index: Index, store: Store) -> "View":
         asked = [filters.parse(source) for source in scope.filters]
         bound = [filters.parse(scope.key_filter)] if scope.key_filter else []
-        view = cls(index, store, [*bound, *asked], scope.displayed_only)
+        view = cls(
+            index, store, [spelt_out(f, store.documents) for f in (*bound, *asked)], scope.displayed_only
+        )
         view.check_fields("filter", (field for parsed in asked for field in filters.fields_of(parsed)))
         return view
 
     def check_fields(self, purpose: str, fields: Iterable[str]) -> None:
         """Filtering, counting or sorting by a field would tell its values."""
         for field in fields:
-            if self.displayed_only and not is_displayed(field, self.index.settings):
+            is_feature = meant_by(field, self.store.documents) in FIELDS.values()
+            if self.displayed_only and not (is_feature or is_displayed(field, self.index.settings)):
                 raise ForageError(
                     Code.FORBIDDEN,
                     f"`{purpose}` names `{field[:80]}`, which is not among the index's `displayed_fields`.",
                 )
+
+    def sort_keys(self, asked: Iterable[SortKey]) -> list[SortKey]:
+        keys = [
+            SortKey(field=meant_by(k.field, self.store.documents), descending=k.descending) for k in asked
+        ]
+        self.check_fields("sort", (key.field for key in keys))
+        return keys
 
     def records(self, ids: Iterable[str], with_vectors: bool = False) -> list[Record]:
         """In the order given, without those that are unknown or that the filters hide."""

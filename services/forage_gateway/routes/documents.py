@@ -10,6 +10,7 @@ from forage import filters
 from forage.catalog import IndexSettings
 from forage.documents import id_of
 from forage.errors import Code, ForageError
+from forage.features import FEATURES
 from forage.images import THUMBNAIL_TYPE
 from forage.records import BadRecord, Format, read_records
 from forage.tasks import Failure, Task, task_not_found
@@ -38,7 +39,7 @@ _FORMATS = {
     "application/x-jsonlines": Format.JSON_LINES,
     "text/csv": Format.CSV,
 }
-_TAKES_RECORDS = {
+TAKES_RECORDS = {
     "requestBody": {
         "required": True,
         "content": {
@@ -64,7 +65,7 @@ class Deletion(Body):
 class DocumentView(BaseModel):
     id: str
     document: dict[str, Any]
-    features: dict[str, Any] = {}
+    features: dict[str, float | None] = Field(description="How the text is to read; `null` where unknown.")
     image_size: tuple[int, int] | None = Field(description="The upright original's width and height.")
 
 
@@ -82,13 +83,13 @@ async def _file(request: Request) -> tuple[bytes, Format]:
 File = Annotated[tuple[bytes, Format], Depends(_file)]
 
 
-@routes.post("/indexes/{index}/documents", status_code=202, openapi_extra=_TAKES_RECORDS)
+@routes.post("/indexes/{index}/documents", status_code=202, openapi_extra=TAKES_RECORDS)
 def replace_documents(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
     """Add documents, or replace those with the same ids. Creates the index."""
     return _submit(index, Action.REPLACE, file, using)
 
 
-@routes.patch("/indexes/{index}/documents", status_code=202, openapi_extra=_TAKES_RECORDS)
+@routes.patch("/indexes/{index}/documents", status_code=202, openapi_extra=TAKES_RECORDS)
 def merge_documents(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
     """Add documents, or change only the fields that are sent. A `null` picture removes it."""
     return _submit(index, Action.MERGE, file, using)
@@ -107,7 +108,10 @@ def delete_documents(_: Writer, index: IndexName, body: Deletion, using: Using) 
 def get_document(key: Reader, index: IndexName, id: DocumentId, using: Using) -> DocumentView:
     stored = using.retrieval.document(key.scope(index), id, Include(document=True))
     size = (stored.width, stored.height) if stored.width else None
-    return DocumentView(id=stored.id, document=orjson.loads(stored.document), image_size=size)
+    features = {name: stored.features.get(name) for name in FEATURES}
+    return DocumentView(
+        id=stored.id, document=orjson.loads(stored.document), features=features, image_size=size
+    )
 
 
 @routes.get("/indexes/{index}/documents/{id}/image", response_class=Response)

@@ -203,6 +203,7 @@ def _payload(record: Record) -> dict[str, Any]:
         "text_digest": record.text_digest,
         "picture_digest": record.picture_digest,
         "picture_size": record.picture_size and list(record.picture_size),
+        "features": dict(record.features),
     }
 
 
@@ -217,6 +218,7 @@ def _record(point: edge.Record, text: str, picture: str) -> Record:
         text_digest=stored["text_digest"],
         picture_digest=stored["picture_digest"],
         picture_size=stored["picture_size"] and tuple(stored["picture_size"]),
+        features=stored.get("features") or {},
         text_vectors=_vector(point, text),
         picture_vector=_vector(point, picture),
     )

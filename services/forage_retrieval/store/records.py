@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -48,6 +48,8 @@ class Record:
     text_digest: str
     picture_digest: str
     picture_size: tuple[int, int] | None
+    # Those of `forage.features.FEATURES` that could be measured.
+    features: Mapping[str, float] = field(default_factory=dict)
     # The whole text's vector, then each passage's if there are several. None unless fetched with vectors.
     text_vectors: Floats | None = None
     picture_vector: Floats | None = None

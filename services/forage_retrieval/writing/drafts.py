@@ -15,6 +15,7 @@ from forage.errors import Code, ForageError
 from forage.v1.encoder_pb2 import EncodedPicture
 from forage.values import Scalar
 from forage.vectors import Floats, unit, unpack
+from forage_retrieval.features.judge import prose_of
 from forage_retrieval.store.records import PassagePlace, Record
 from forage_retrieval.writing.prose import passages_of
 
@@ -47,6 +48,7 @@ class Draft:
                 Code.INVALID_DOCUMENT, f"The id has the same hash as `{old.id}`. Choose another."
             )
         self.id, self.fields, self.picture, self.old = id, fields, picture, old
+        self._settings = settings
         self.texts = searched_texts(fields, settings)
         if (characters := sum(map(len, self.texts.values()))) > MAX_CHARACTERS:
             raise ForageError(
@@ -64,6 +66,14 @@ class Draft:
     def readings_to_encode(self) -> list[str]:
         unchanged = self.old and self.old.text_digest == self._text_digest
         return [] if unchanged else [passage.reading for passage in self._passages]
+
+    @property
+    def kept_features(self) -> Mapping[str, float]:
+        """The old record's, if what they were measured on is unchanged."""
+        if not self.old or self.readings_to_encode:
+            return {}
+        unchanged = prose_of(searched_texts(self.old.fields, self._settings)) == prose_of(self.texts)
+        return self.old.features if unchanged else {}
 
     @property
     def file_to_encode(self) -> bytes | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -16,8 +16,11 @@ from forage.errors import Code, ForageError
 from forage.image_sources import ImageSources
 from forage.tasks import Failure
 from forage.v1.encoder_pb2 import EncodedPicture
+from forage.vectors import Floats
 from forage.write_queue import Action, Outcome, Write
 from forage_retrieval.analysers import analyser_of
+from forage_retrieval.features.fields import FIELDS, as_values, spelt_out
+from forage_retrieval.features.judge import Judge, prose_of
 from forage_retrieval.store.conditions import HasVector
 from forage_retrieval.store.documents import picture_vectors, text_vectors
 from forage_retrieval.store.pictures import Part
@@ -42,6 +45,7 @@ class Tools:
     encoder: EncoderClient
     query_encoder: EncoderClient
     images: ImageSources
+    judge: Judge = field(default_factory=Judge)
 
 
 class Indexer:
@@ -67,7 +71,8 @@ class Indexer:
                 self._delete([key_of(id) for id in items])
                 outcome = Outcome(len(items))
             case Action.DELETE_MATCHING:
-                batches = self._store.documents.batches([filters.parse(items[0])], 10_000)
+                matching = spelt_out(filters.parse(items[0]), self._store.documents)
+                batches = self._store.documents.batches([matching], 10_000)
                 outcome = Outcome(1, result={"deleted": sum(map(self._delete, batches))})
         if write.ends_task:
             self._follow_mean_length()
@@ -111,19 +116,19 @@ class Indexer:
         return [Failure.of(id, errors[id]) for id in documents if id in errors]
 
     def _draft(self, id: str, document: dict[str, Any], old: Record | None, merge: bool) -> Draft:
-        field = self._index.settings.image_field
-        fields = {name: value for name, value in document.items() if name != field}
+        image_field = self._index.settings.image_field
+        fields = {name: value for name, value in document.items() if name != image_field}
         picture = None
-        if document.get(field) not in (None, ""):
-            picture = Picture.of(self._tools.images.load(document[field], field))
+        if document.get(image_field) not in (None, ""):
+            picture = Picture.of(self._tools.images.load(document[image_field], image_field))
         if merge and old:
             fields = old.fields | fields
-            if field not in document and old.picture_digest:
+            if image_field not in document and old.picture_digest:
                 picture = Picture(old.picture_digest)
         return Draft(id, fields, picture, old, self._index.settings)
 
     def _past_field_limit(self, drafts: Sequence[Draft]) -> dict[str, ForageError]:
-        known, errors = self._store.documents.fields(), {}
+        known, errors = self._store.documents.fields() - {*FIELDS.values()}, {}
         for draft in drafts:
             new = draft.values.keys() - known
             if len(known) + len(new) <= MAX_FIELDS:
@@ -162,12 +167,8 @@ class Indexer:
         if not self._contents.mean_length and any(terms):
             self._publish(mean_length=fmean(len(held) for held in terms if held))
         entries = [
-            Entry(
-                draft.record(
-                    len(held), list(islice(vectors, len(draft.readings_to_encode))), pictures.get(draft.id)
-                ),
-                bm25.weights(held, self._contents.mean_length or 1),
-                draft.values,
+            self._entry(
+                draft, held, list(islice(vectors, len(draft.readings_to_encode))), pictures.get(draft.id)
             )
             for draft, held in zip(drafts, terms, strict=True)
         ]
@@ -179,6 +180,20 @@ class Indexer:
             key_of(d.id) for d in drafts if d.old and d.old.picture_size and not d.picture
         )
         self._store.documents.upsert(entries, self._contents)
+
+    def _entry(
+        self, draft: Draft, terms: list[str], vectors: list[Floats], picture: EncodedPicture | None
+    ) -> Entry:
+        record = draft.record(len(terms), vectors, picture)
+        features = draft.kept_features or self._tools.judge.features(
+            prose_of(draft.texts),
+            self._index.settings.language,
+            None if record.text_vectors is None else record.text_vectors[0],
+            self._contents.text_space,
+            self._tools.encoder,
+        )
+        weights = bm25.weights(terms, self._contents.mean_length or 1)
+        return Entry(replace(record, features=features), weights, {**as_values(features), **draft.values})
 
     def _delete(self, keys: list[int]) -> int:
         self._announce([id for id, _ in self._store.documents.values(keys, ()).values()])

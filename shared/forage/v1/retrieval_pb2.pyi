@@ -288,6 +288,26 @@ Global___Passage: _TypeAlias = Passage  # noqa: Y015
 class StoredDocument(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FeaturesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     DOCUMENT_FIELD_NUMBER: _builtins.int
     TEXT_VECTOR_FIELD_NUMBER: _builtins.int
@@ -297,6 +317,7 @@ class StoredDocument(_message.Message):
     PASSAGES_FIELD_NUMBER: _builtins.int
     WIDTH_FIELD_NUMBER: _builtins.int
     HEIGHT_FIELD_NUMBER: _builtins.int
+    FEATURES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     document: _builtins.bytes
     """The stored fields as a JSON object, without the picture."""
@@ -312,6 +333,10 @@ class StoredDocument(_message.Message):
     def passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Passage]:
         """Of the fields that the scope may read."""
 
+    @_builtins.property
+    def features(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """Those of `forage.features.FEATURES` that could be measured. Always sent."""
+
     def __init__(
         self,
         *,
@@ -324,10 +349,11 @@ class StoredDocument(_message.Message):
         passages: _abc.Iterable[Global___Passage] | None = ...,
         width: _builtins.int = ...,
         height: _builtins.int = ...,
+        features: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "height", b"height", "id", b"id", "passages", b"passages", "patches", b"patches", "picture_vector", b"picture_vector", "text_vector", b"text_vector", "thumbnail", b"thumbnail", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "features", b"features", "height", b"height", "id", b"id", "passages", b"passages", "patches", b"patches", "picture_vector", b"picture_vector", "text_vector", b"text_vector", "thumbnail", b"thumbnail", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

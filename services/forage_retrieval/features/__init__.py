@@ -1,0 +1,1 @@
+"""How a text is to read, as in van der Sluis et al., "Information Retrieval eXperience (IRX)"."""
