@@ -5,6 +5,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from threadpoolctl import threadpool_limits
 
 from forage.catalog import Catalog
+from forage.profiles import Profiles
 from forage.redis_client import connect
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
@@ -14,6 +15,7 @@ from forage.settings import Settings
 from forage.v1 import rerank_pb2, rerank_pb2_grpc
 from forage_rerank.cross_encoder import LazyCrossEncoder
 from forage_rerank.neural import NeuralStage
+from forage_rerank.readers import Readers
 from forage_rerank.servicer import RerankServicer
 from forage_rerank.trained import TrainedRankers
 
@@ -28,10 +30,12 @@ class RerankSettings(BaseSettings):
 def run(settings: Settings) -> None:
     # NumPy's share of the work is small, and its threads would spin on the cores that the graph needs.
     threadpool_limits(1)
+    redis, retrieval = connect(settings.redis_url), RetrievalClient(channel(settings, Service.RETRIEVAL))
     servicer = RerankServicer(
-        Catalog(connect(settings.redis_url)),
-        RetrievalClient(channel(settings, Service.RETRIEVAL)),
+        Catalog(redis),
+        retrieval,
         NeuralStage(LazyCrossEncoder(settings), TrainedRankers(settings).scorer),
+        Readers(Profiles(redis), retrieval),
         RerankSettings().rerank_seconds,
     )
     serve(

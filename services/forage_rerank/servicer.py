@@ -11,15 +11,22 @@ from forage.v1.common_pb2 import Scope
 from forage.v1.rerank_pb2_grpc import RerankServiceServicer
 from forage.v1.retrieval_pb2 import Include
 from forage_rerank.neural import NeuralStage
+from forage_rerank.preferences import preferred
 from forage_rerank.ranking import Ranking
+from forage_rerank.readers import Readers, traits_by_id
 
 
 class RerankServicer(RerankServiceServicer):
     def __init__(
-        self, catalog: Catalog, retrieval: RetrievalClient, neural: NeuralStage, budget_seconds: float
+        self,
+        catalog: Catalog,
+        retrieval: RetrievalClient,
+        neural: NeuralStage,
+        readers: Readers,
+        budget_seconds: float,
     ) -> None:
         self._catalog, self._retrieval = catalog, retrieval
-        self._neural, self._budget_seconds = neural, budget_seconds
+        self._neural, self._readers, self._budget_seconds = neural, readers, budget_seconds
 
     def Rerank(self, request: pb.RerankRequest, context: grpc.ServicerContext) -> pb.RerankResponse:
         deadline = time.monotonic() + (request.budget_seconds or self._budget_seconds)
@@ -31,7 +38,13 @@ class RerankServicer(RerankServiceServicer):
             [candidate.id for candidate in request.candidates],
             Include(document=asked.neural, passages=asked.neural),
         )
-        documents = {document.id: document for document in found}
         if asked.neural:
+            documents = {document.id: document for document in found}
             ranking = self._neural.apply(ranking, request.state, index, documents, deadline)
+        if any(weights := (asked.understandability, asked.valence)):
+            ranking = preferred(ranking, traits_by_id(found), weights)
         return pb.RerankResponse(candidates=ranking.candidates)
+
+    def FitReader(self, request: pb.FitReaderRequest, context: grpc.ServicerContext) -> pb.FitReaderResponse:
+        understandability, valence = self._readers.weights(self._catalog.get(request.index), request.user_id)
+        return pb.FitReaderResponse(understandability=understandability, valence=valence)

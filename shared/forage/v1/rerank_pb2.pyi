@@ -32,12 +32,10 @@ class Reranking(_message.Message):
     neural: _builtins.bool
     """Blend in the index's trained ranker, or else the cross-encoder."""
     understandability: _builtins.float
-    """The reader's preferences, -1 to 1: above 0 for easy texts, and for a positive tone. Absent means 0, or
-    what `user_id`'s feedback shows.
-    """
+    """The reader's preferences, -1 to 1: above 0 for easy texts, and for a positive tone. Absent means 0."""
     valence: _builtins.float
     user_id: _builtins.str
-    """Empty for an unknown reader."""
+    """Whose own preferences are to fill in those that are absent. The gateway does so on the first page."""
     def __init__(
         self,
         *,
@@ -120,3 +118,50 @@ class RerankResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RerankResponse: _TypeAlias = RerankResponse  # noqa: Y015
+
+@_typing.final
+class FitReaderRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    USER_ID_FIELD_NUMBER: _builtins.int
+    index: _builtins.str
+    """The index's name."""
+    user_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        index: _builtins.str = ...,
+        user_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["index", b"index", "user_id", b"user_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FitReaderRequest: _TypeAlias = FitReaderRequest  # noqa: Y015
+
+@_typing.final
+class FitReaderResponse(_message.Message):
+    """As in `Reranking`; 0 where the feedback shows no clear leaning."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNDERSTANDABILITY_FIELD_NUMBER: _builtins.int
+    VALENCE_FIELD_NUMBER: _builtins.int
+    understandability: _builtins.float
+    valence: _builtins.float
+    def __init__(
+        self,
+        *,
+        understandability: _builtins.float = ...,
+        valence: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["understandability", b"understandability", "valence", b"valence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FitReaderResponse: _TypeAlias = FitReaderResponse  # noqa: Y015

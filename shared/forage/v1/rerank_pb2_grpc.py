@@ -40,6 +40,11 @@ class RerankServiceStub:
                 request_serializer=forage_dot_v1_dot_rerank__pb2.RerankRequest.SerializeToString,
                 response_deserializer=forage_dot_v1_dot_rerank__pb2.RerankResponse.FromString,
                 _registered_method=True)
+        self.FitReader = channel.unary_unary(
+                '/forage.v1.RerankService/FitReader',
+                request_serializer=forage_dot_v1_dot_rerank__pb2.FitReaderRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_rerank__pb2.FitReaderResponse.FromString,
+                _registered_method=True)
 
 
 class RerankServiceServicer:
@@ -52,6 +57,13 @@ class RerankServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FitReader(self, request, context):
+        """The preferences that a user's feedback shows.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RerankServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -59,6 +71,11 @@ def add_RerankServiceServicer_to_server(servicer, server):
                     servicer.Rerank,
                     request_deserializer=forage_dot_v1_dot_rerank__pb2.RerankRequest.FromString,
                     response_serializer=forage_dot_v1_dot_rerank__pb2.RerankResponse.SerializeToString,
+            ),
+            'FitReader': grpc.unary_unary_rpc_method_handler(
+                    servicer.FitReader,
+                    request_deserializer=forage_dot_v1_dot_rerank__pb2.FitReaderRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_rerank__pb2.FitReaderResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -89,6 +106,33 @@ class RerankService:
             '/forage.v1.RerankService/Rerank',
             forage_dot_v1_dot_rerank__pb2.RerankRequest.SerializeToString,
             forage_dot_v1_dot_rerank__pb2.RerankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FitReader(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.RerankService/FitReader',
+            forage_dot_v1_dot_rerank__pb2.FitReaderRequest.SerializeToString,
+            forage_dot_v1_dot_rerank__pb2.FitReaderResponse.FromString,
             options,
             channel_credentials,
             insecure,

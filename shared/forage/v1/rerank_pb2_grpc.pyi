@@ -34,6 +34,8 @@ class RerankServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RerankServiceAsyncStub: ...
     Rerank: _grpc.UnaryUnaryMultiCallable[_rerank_pb2.RerankRequest, _rerank_pb2.RerankResponse]
+    FitReader: _grpc.UnaryUnaryMultiCallable[_rerank_pb2.FitReaderRequest, _rerank_pb2.FitReaderResponse]
+    """The preferences that a user's feedback shows."""
 
 @_typing.type_check_only
 class RerankServiceAsyncStub(RerankServiceStub):
@@ -41,6 +43,8 @@ class RerankServiceAsyncStub(RerankServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Rerank: _aio.UnaryUnaryMultiCallable[_rerank_pb2.RerankRequest, _rerank_pb2.RerankResponse]  # type: ignore[assignment]
+    FitReader: _aio.UnaryUnaryMultiCallable[_rerank_pb2.FitReaderRequest, _rerank_pb2.FitReaderResponse]  # type: ignore[assignment]
+    """The preferences that a user's feedback shows."""
 
 class RerankServiceServicer(metaclass=_abc_1.ABCMeta):
     """Neural re-ranking, and the reader's preferences."""
@@ -51,5 +55,13 @@ class RerankServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _rerank_pb2.RerankRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_rerank_pb2.RerankResponse, _abc.Awaitable[_rerank_pb2.RerankResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def FitReader(
+        self,
+        request: _rerank_pb2.FitReaderRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rerank_pb2.FitReaderResponse, _abc.Awaitable[_rerank_pb2.FitReaderResponse]]:
+        """The preferences that a user's feedback shows."""
 
 def add_RerankServiceServicer_to_server(servicer: RerankServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
