@@ -9,6 +9,7 @@ from forage.admin_key import ensure_admin_key
 from forage.catalog import Catalog
 from forage.encoder_client import EncoderClient
 from forage.image_sources import ImageSources
+from forage.profiles import Profiles
 from forage.redis_client import connect
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
@@ -40,6 +41,7 @@ class Backends:
         self.keys = Keys(self.redis, ensure_admin_key(settings))
         self.links = Links(self.redis)
         self.visitors = Visitors(self.redis)
+        self.profiles = Profiles(self.redis)
         self.catalog = Catalog(self.redis)
         self.tasks = Tasks(self.redis)
         self.queue = WriteQueue(self.redis, settings.queue_bytes)

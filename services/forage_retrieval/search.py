@@ -9,7 +9,7 @@ from forage.documents import displayed, searched_texts
 from forage.v1.common_pb2 import Candidate, ScorePart, Span, State
 from forage.v1.retrieval_pb2 import Facet, FacetCount, Placement, SearchRequest, SearchResponse
 from forage_retrieval.analysers import analyser_of
-from forage_retrieval.ranking import fusion, order
+from forage_retrieval.ranking import fusion, order, steering
 from forage_retrieval.ranking.evidence import DEPTH, Evidence
 from forage_retrieval.snippets import snippet
 from forage_retrieval.store.conditions import Among, Where
@@ -22,7 +22,7 @@ _DECIMALS = 6
 
 
 def search(view: View, request: SearchRequest) -> SearchResponse:
-    view.check_fields("sort", (key.field for key in request.sort))
+    sort = view.sort_keys(request.sort)
     view.check_fields("facets", request.facets)
     documents, end = view.store.documents, request.offset + request.limit
     where = view.where
@@ -31,28 +31,37 @@ def search(view: View, request: SearchRequest) -> SearchResponse:
     fixed = {key_of(placement.id) for placement in request.placed}
     lacking = max(0, end - len(request.placed))
 
-    evidence, scores = Evidence(), dict[int, float]()
+    evidence = Evidence()
     if request.state.vectors:
         evidence = fusion.score(view, where, request.state, request.cutoff)
-        scores = _matches(evidence)
-        total, exact, matches = len(scores), int(evidence.matched.sum()) <= DEPTH, [Among(list(scores))]
-        open_scores = {key: score for key, score in scores.items() if key not in fixed}
-        keys = order.arrange(documents, open_scores, request.sort, lacking)
-        facets = _facets(view, matches, request.facets)
+    elif request.state.judgements and lacking and not sort:
+        evidence = steering.browsed(view, where, request.state)
+    scores = _matches(evidence)
+    open_scores = {key: score for key, score in scores.items() if key not in fixed}
+    keys = order.arrange(documents, open_scores, sort, lacking)
+    if request.state.vectors:
+        total, exact = len(scores), int(evidence.matched.sum()) <= DEPTH
+        facets = _facets(view, [Among(list(scores))], request.facets)
     else:
         total, exact = documents.count(where), True
-        keys = [key for key in order.first(documents, where, request.sort, end) if key not in fixed][:lacking]
+        if len(keys) < lacking:
+            taken = fixed.union(keys)
+            rest = [key for key in order.first(documents, where, sort, end) if key not in taken]
+            keys += rest[: lacking - len(keys)]
         facets = _facets(view, where, request.facets)
 
     ids = documents.values(keys, ())
     placed = [
         Placement(
-            id=ids[key][0], score=scores.get(key, 0), parts=_parts(evidence, key) if request.explain else ()
+            id=ids[key][0],
+            score=scores.get(key, 0),
+            parts=_parts(evidence, key) if request.explain and key in scores else (),
         )
         for key in keys
         if key in ids
     ]
-    page = [*request.placed, *placed][request.offset : end]
+    excluded = set(request.excluded_ids)
+    page = [p for p in [*request.placed, *placed][request.offset : end] if p.id not in excluded]
     return SearchResponse(
         candidates=_candidates(view, page, request.state),
         placed=placed,

@@ -21,7 +21,7 @@ class Visit(Stored):
     like: str | None = None
     # Shown on the same page.
     passed_over: tuple[str, ...] = ()
-    # Those of `forage.hilbert.usefulness.BEHAVIOURS` that were observed.
+    # Those of `forage.hilbert.behaviour.BEHAVIOURS` that were observed.
     behaviour: dict[str, float] = {}  # noqa: RUF012
     rating: float | None = None
     hidden: bool = False

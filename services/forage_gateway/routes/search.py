@@ -1,10 +1,14 @@
 """Searching."""
 
 import time
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Body, Request
 
+from forage.v1.common_pb2 import Candidate
+from forage_gateway.access.keys import Key
+from forage_gateway.backends import Backends
 from forage_gateway.routes.parameters import Address, IndexName, Searcher, Using, router
 from forage_gateway.search.answer import Answer, Hit
 from forage_gateway.search.pipeline import Search
@@ -24,15 +28,6 @@ def search(
 ) -> Answer:
     started = time.perf_counter()
     page = Search(key, using.catalog.get(index), body, address, using).run()
-    origin = (using.settings.public_url or str(request.base_url)).rstrip("/")
-    hits = [
-        Hit.of(
-            c,
-            origin + using.links.picture(index, c.id, key.id) if c.has_picture else None,
-            page.query.request.explain,
-        )
-        for c in page.candidates
-    ]
     return Answer(
         query_id=page.query_id,
         session_id=page.session_id,
@@ -42,5 +37,15 @@ def search(
         took_ms=round((time.perf_counter() - started) * 1000),
         degraded=page.degraded,
         facets={facet.field: {count.value: count.count for count in facet.counts} for facet in page.facets},
-        hits=hits,
+        hits=hits_of(page.candidates, page.query.request.explain, key, index, request, using),
     )
+
+
+def hits_of(
+    candidates: Sequence[Candidate], explain: bool, key: Key, index: str, request: Request, using: Backends
+) -> list[Hit]:
+    origin = (using.settings.public_url or str(request.base_url)).rstrip("/")
+    return [
+        Hit.of(c, origin + using.links.picture(index, c.id, key.id) if c.has_picture else None, explain)
+        for c in candidates
+    ]

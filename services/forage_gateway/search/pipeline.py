@@ -8,13 +8,14 @@ from forage.errors import Code, ForageError
 from forage.hilbert.state import MAX_TURNS, derive, live_turns
 from forage.rpc.status import calling
 from forage.services import Service
-from forage.sessions import Query, Session, session_not_found
+from forage.sessions import Query, Session, query_not_found, session_not_found
 from forage.v1.common_pb2 import Candidate
 from forage.v1.patches_pb2 import MarkCandidatesRequest
 from forage.v1.retrieval_pb2 import Facet, SearchRequest, SearchResponse
 from forage.v1.session_pb2 import NeedLog, SavedQuery, Turn
 from forage_gateway.access.keys import Key
 from forage_gateway.backends import Backends
+from forage_gateway.search.behaviour import new_page, steer, tastes_of
 from forage_gateway.search.request import SearchBody
 from forage_gateway.search.reranking import ranked_page
 from forage_gateway.search.turns import encode, turn_of
@@ -48,10 +49,10 @@ class Search:
     def _first_page(self) -> Page:
         body, index, session = self._body, self._index, self._session()
         log = session.log if body.continues else NeedLog()
-        news = NeedLog()
+        news, user_id = NeedLog(), session.header.user_id or None
         if body.drop_turn:
             news.entries.add(dropped=body.drop_turn)
-        visitor = self._using.visitors.of(self._key.user(body.user_id), self._address)
+        visitor = self._using.visitors.of(user_id, self._address)
         wording, corrected, degraded = Wording(self._key, index, visitor, self._using), None, []
         if body.q and body.typos:
             try:
@@ -88,8 +89,12 @@ class Search:
             patches=body.patches,
             degraded=degraded + [Service.ENCODER] * bool(outage),
             corrected_q=corrected or "",
-            reranking=body.reranking(self._key.user(body.user_id)),
+            reranking=body.reranking(user_id),
+            need=_need_of(session, body),
+            phrases=[turn.q for turn in turns.values() if turn.q],
         )
+        query.request.state.tastes.extend(tastes_of(user_id, index, self._using))
+        steer(query, session)
         found = ranked_page(query, index, self._using)
         if outage and not found.total:
             # Words alone found nothing, which does not show that there is nothing.
@@ -97,10 +102,12 @@ class Search:
 
         query.total, query.total_is_exact = found.total, found.total_is_exact
         query.request.placed.extend(found.placed)
+        query.pages.extend(new_page(query, query.request.placed))
         while not (query_id := self._using.sessions.save(session, news, query, new_need=not body.continues)):
             # Another request got in first. Both turns stand, if there is room for this one.
             session = self._session()
             _turns_after(session.log if body.continues else NeedLog(), news)
+            query.need = _need_of(session, body)
         if body.q:
             opens_need = not refining and body.image is None and not body.like
             wording.count(body.q, session.id, found.total, opens_need)
@@ -111,9 +118,16 @@ class Search:
             stored = self._query(query_id)
             query = stored.saved
             query.request.offset, query.request.limit = self._body.offset, self._body.limit
+            if not query.need:
+                # A list of recommendations ends where its positions do.
+                query.request.offset = min(self._body.offset, query.total)
+                query.request.limit = min(self._body.limit, query.total - query.request.offset)
+            steer(query, stored.session)
             found = ranked_page(query, self._index, self._using)
+            more = SavedQuery(request=SearchRequest(placed=found.placed))
+            more.pages.extend(new_page(query, [*query.request.placed, *found.placed]))
             # If another page has fixed positions meanwhile, this one is ranked again around them.
-            if self._using.sessions.extend(stored, SavedQuery(request=SearchRequest(placed=found.placed))):
+            if self._using.sessions.extend(stored, more):
                 return self._page(query_id, stored.session, query, found)
 
     def _page(self, query_id: str, session: Session, query: SavedQuery, found: SearchResponse) -> Page:
@@ -132,26 +146,28 @@ class Search:
         return Page(query_id, session.id, query, candidates, found.facets, degraded)
 
     def _session(self) -> Session:
-        user_id, session_id = self._key.user(self._body.user_id), self._body.session_id
-        if not session_id:
-            return Session.begin(self._key.id, self._index.name, self._index.edition, user_id)
-        session = self._using.sessions.find(session_id)
-        if not session or not self._owns(session):
-            raise session_not_found(session_id)
-        return session
+        return session_for(self._key, self._index, self._body.session_id, self._body.user_id, self._using)
 
     def _query(self, query_id: str) -> Query:
         query = self._using.sessions.find_query(query_id)
-        if not query or not self._owns(query.session):
-            raise ForageError(
-                Code.QUERY_NOT_FOUND,
-                f"`query_id` is `{query_id[:80]}`, which is unknown, has expired with its session, or "
-                "belongs to another key or index. Send the search again.",
-            )
+        if not query or not query.session.belongs_to(self._key.id, self._index.edition):
+            raise query_not_found(query_id)
         return query
 
-    def _owns(self, session: Session) -> bool:
-        return (session.header.owner, session.header.edition) == (self._key.id, self._index.edition)
+
+def session_for(key: Key, index: Index, session_id: str | None, user: str | None, using: Backends) -> Session:
+    """The one that a request names, or a new one."""
+    user_id = key.user(user)
+    if not session_id:
+        return Session.begin(key.id, index.name, index.edition, user_id)
+    session = using.sessions.find(session_id)
+    if not session or not session.belongs_to(key.id, index.edition):
+        raise session_not_found(session_id)
+    return using.sessions.claim(session, user_id)
+
+
+def _need_of(session: Session, body: SearchBody) -> int:
+    return session.need if session.need and body.continues else session.need + 1
 
 
 def _turns_after(log: NeedLog, news: NeedLog) -> dict[int, Turn]:

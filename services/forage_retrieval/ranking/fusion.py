@@ -5,6 +5,7 @@ import numpy as np
 from forage.v1.common_pb2 import State
 from forage_retrieval.ranking.evidence import DEPTH, Evidence, pool, scaled, total
 from forage_retrieval.ranking.pictures import PictureRanker
+from forage_retrieval.ranking.steering import Steering
 from forage_retrieval.ranking.texts import TextRanker
 from forage_retrieval.store.conditions import Where
 from forage_retrieval.view import View
@@ -24,6 +25,9 @@ def score(view: View, where: Where, state: State, cutoff: bool) -> Evidence:
     everything = not cutoff or all(vector.unwanted for vector in state.vectors)
     if everything and len(keys) <= DEPTH:
         keys = pool([keys, np.array(view.store.documents.keys(where, DEPTH + 1), np.uint64)])
+    steering = Steering(view, state)
+    if everything and state.judgements:
+        keys = pool([keys, steering.neighbours(where)])
     if not len(keys):
         return Evidence()
     by_text, by_picture = by_text.over(keys), by_picture.over(keys)
@@ -39,4 +43,4 @@ def score(view: View, where: Where, state: State, cutoff: bool) -> Evidence:
         if vector.unwanted:
             present = texts.presence(vector, keys) + (pictures.presence(vector, keys) if pictures else [])
             parts += scaled(present, np.float32(-cost) / total(present, len(keys)).clip(min=1))
-    return Evidence(keys, parts, by_text.matched | by_picture.matched | everything)
+    return steering.applied(Evidence(keys, parts, by_text.matched | by_picture.matched | everything))

@@ -201,6 +201,37 @@ class StateVector(_message.Message):
 Global___StateVector: _TypeAlias = StateVector  # noqa: Y015
 
 @_typing.final
+class Judgement(_message.Message):
+    """What a searcher's behaviour says of one document."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    PASSED_OVER_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    weight: _builtins.float
+    """1 for a bare click, about 2 at most; below 0 it counts against the document's like."""
+    @_builtins.property
+    def passed_over(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Shown on the same page, and left alone."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        weight: _builtins.float = ...,
+        passed_over: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "passed_over", b"passed_over", "weight", b"weight"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Judgement: _TypeAlias = Judgement  # noqa: Y015
+
+@_typing.final
 class State(_message.Message):
     """A need. With no vectors, every document matches."""
 
@@ -210,6 +241,8 @@ class State(_message.Message):
     TEXT_GIST_FIELD_NUMBER: _builtins.int
     PICTURE_GIST_FIELD_NUMBER: _builtins.int
     GIST_SHARE_FIELD_NUMBER: _builtins.int
+    JUDGEMENTS_FIELD_NUMBER: _builtins.int
+    TASTES_FIELD_NUMBER: _builtins.int
     text_gist: _builtins.bytes
     """The wanted phrases read as one text, in the text space; empty with fewer than two."""
     picture_gist: _builtins.bytes
@@ -218,6 +251,14 @@ class State(_message.Message):
     """The share of the wanted phrases that fitted into the gists, 0 to 1."""
     @_builtins.property
     def vectors(self) -> _containers.RepeatedCompositeFieldContainer[Global___StateVector]: ...
+    @_builtins.property
+    def judgements(self) -> _containers.RepeatedCompositeFieldContainer[Global___Judgement]:
+        """From the need's own events. They reorder the matches, and add or remove none."""
+
+    @_builtins.property
+    def tastes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Judgement]:
+        """From the user's profile, with weights from 0 to 1. They only nudge."""
+
     def __init__(
         self,
         *,
@@ -225,10 +266,12 @@ class State(_message.Message):
         text_gist: _builtins.bytes = ...,
         picture_gist: _builtins.bytes = ...,
         gist_share: _builtins.float = ...,
+        judgements: _abc.Iterable[Global___Judgement] | None = ...,
+        tastes: _abc.Iterable[Global___Judgement] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["gist_share", b"gist_share", "picture_gist", b"picture_gist", "text_gist", b"text_gist", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gist_share", b"gist_share", "judgements", b"judgements", "picture_gist", b"picture_gist", "tastes", b"tastes", "text_gist", b"text_gist", "vectors", b"vectors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -244,7 +287,7 @@ class ScorePart(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     signal: _builtins.str
-    """"words", "code", "text", "picture" or "patches"."""
+    """"words", "code", "text", "picture", "patches", "feedback" or "profile"."""
     value: _builtins.float
     """The parts of a candidate sum to its score."""
     @_builtins.property

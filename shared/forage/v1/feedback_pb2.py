@@ -22,15 +22,62 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66orage/v1/feedback.proto\x12\tforage.v12\x11\n\x0f\x46\x65\x65\x64\x62\x61\x63kServiceb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66orage/v1/feedback.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"\x96\x01\n\x05\x45vent\x12\x10\n\x08\x65vent_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08query_id\x18\x03 \x01(\t\x12\x11\n\tobject_id\x18\x04 \x01(\t\x12\x13\n\x0b\x61\x63tion_name\x18\x05 \x01(\t\x12\x12\n\x05value\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07user_id\x18\x07 \x01(\tB\x08\n\x06_value\"x\n\x13RecordEventsRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\r\n\x05owner\x18\x02 \x01(\t\x12\x0f\n\x07\x61\x64\x64ress\x18\x03 \x01(\t\x12 \n\x06\x65vents\x18\x04 \x03(\x0b\x32\x10.forage.v1.Event\"\xa8\x01\n\x14RecordEventsResponse\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\r\x12;\n\x06\x66\x61iled\x18\x02 \x03(\x0b\x32+.forage.v1.RecordEventsResponse.FailedEntry\x1a\x41\n\x0b\x46\x61iledEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.forage.v1.Failure:\x02\x38\x01\"#\n\x03\x43ue\x12\r\n\x05label\x18\x01 \x01(\t\x12\r\n\x05scent\x18\x02 \x01(\x01\"E\n\nScentedHit\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05scent\x18\x02 \x01(\x01\x12\x1c\n\x04\x63ues\x18\x03 \x03(\x0b\x32\x0e.forage.v1.Cue\"-\n\rVisitStrength\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08strength\x18\x02 \x01(\x01\"J\n\x13MeasureScentRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x12\n\nsession_id\x18\x02 \x01(\t\"\xaf\x01\n\x14MeasureScentResponse\x12\r\n\x05scent\x18\x01 \x01(\x01\x12\x11\n\tgain_here\x18\x02 \x01(\x01\x12\x17\n\x0fgain_in_session\x18\x03 \x01(\x01\x12\r\n\x05leave\x18\x04 \x01(\x08\x12(\n\x06visits\x18\x05 \x03(\x0b\x32\x18.forage.v1.VisitStrength\x12#\n\x04hits\x18\x06 \x03(\x0b\x32\x15.forage.v1.ScentedHit\"e\n\x10RecommendRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07user_id\x18\x03 \x01(\t\x12\x0b\n\x03\x63ue\x18\x04 \x01(\t\"{\n\x11RecommendResponse\x12#\n\x04hits\x18\x01 \x03(\x0b\x32\x15.forage.v1.ScentedHit\x12\x1c\n\x04\x63ues\x18\x02 \x03(\x0b\x32\x0e.forage.v1.Cue\x12\x11\n\tinterests\x18\x03 \x01(\r\x12\x10\n\x08modelled\x18\x04 \x01(\x08\"\x1a\n\tMatrixRow\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\x01\"\xf3\x01\n\x0c\x45ntanglement\x12\x11\n\x04user\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04task\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x0e\n\x06visits\x18\x03 \x01(\r\x12$\n\x06matrix\x18\x04 \x03(\x0b\x32\x14.forage.v1.MatrixRow\x12\x17\n\x0fsingular_values\x18\x05 \x03(\x01\x12\x16\n\x0eschmidt_number\x18\x06 \x01(\r\x12\x0f\n\x07\x65ntropy\x18\x07 \x01(\x01\x12\x14\n\x07p_value\x18\x08 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\tentangled\x18\t \x01(\x08\x42\x07\n\x05_userB\x07\n\x05_taskB\n\n\x08_p_value\"0\n\x0eGetUserRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"\x97\x01\n\x0fGetUserResponse\x12\x0e\n\x06visits\x18\x01 \x01(\r\x12\'\n\x05likes\x18\x02 \x03(\x0b\x32\x18.forage.v1.VisitStrength\x12\x0e\n\x06hidden\x18\x03 \x03(\t\x12\x12\n\nbehaviours\x18\x04 \x03(\t\x12\'\n\x06groups\x18\x05 \x03(\x0b\x32\x17.forage.v1.Entanglement\"2\n\x10\x45raseUserRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"F\n\x11\x45raseUserResponse\x12\x10\n\x08sessions\x18\x01 \x01(\r\x12\x0e\n\x06\x65vents\x18\x02 \x01(\r\x12\x0f\n\x07profile\x18\x03 \x01(\x08\"\xa9\x01\n\rObservedVisit\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\x0c\n\x04task\x18\x02 \x01(\t\x12:\n\tbehaviour\x18\x03 \x03(\x0b\x32\'.forage.v1.ObservedVisit.BehaviourEntry\x12\x0e\n\x06useful\x18\x04 \x01(\x08\x1a\x30\n\x0e\x42\x65haviourEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8b\x01\n\x0e\x41nalyzeRequest\x12$\n\x06matrix\x18\x01 \x03(\x0b\x32\x14.forage.v1.MatrixRow\x12(\n\x06visits\x18\x02 \x03(\x0b\x32\x18.forage.v1.ObservedVisit\x12)\n\x07predict\x18\x03 \x03(\x0b\x32\x18.forage.v1.ObservedVisit\"\x8b\x01\n\x0f\x41nalyzeResponse\x12&\n\x05whole\x18\x01 \x01(\x0b\x32\x17.forage.v1.Entanglement\x12\x12\n\nbehaviours\x18\x02 \x03(\t\x12\'\n\x06groups\x18\x03 \x03(\x0b\x32\x17.forage.v1.Entanglement\x12\x13\n\x0bpredictions\x18\x04 \x03(\x01\x32\xc7\x03\n\x0f\x46\x65\x65\x64\x62\x61\x63kService\x12O\n\x0cRecordEvents\x12\x1e.forage.v1.RecordEventsRequest\x1a\x1f.forage.v1.RecordEventsResponse\x12O\n\x0cMeasureScent\x12\x1e.forage.v1.MeasureScentRequest\x1a\x1f.forage.v1.MeasureScentResponse\x12\x46\n\tRecommend\x12\x1b.forage.v1.RecommendRequest\x1a\x1c.forage.v1.RecommendResponse\x12@\n\x07GetUser\x12\x19.forage.v1.GetUserRequest\x1a\x1a.forage.v1.GetUserResponse\x12\x46\n\tEraseUser\x12\x1b.forage.v1.EraseUserRequest\x1a\x1c.forage.v1.EraseUserResponse\x12@\n\x07\x41nalyze\x12\x19.forage.v1.AnalyzeRequest\x1a\x1a.forage.v1.AnalyzeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.feedback_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FEEDBACKSERVICE']._serialized_start=39
-  _globals['_FEEDBACKSERVICE']._serialized_end=56
+  _globals['_RECORDEVENTSRESPONSE_FAILEDENTRY']._loaded_options = None
+  _globals['_RECORDEVENTSRESPONSE_FAILEDENTRY']._serialized_options = b'8\001'
+  _globals['_OBSERVEDVISIT_BEHAVIOURENTRY']._loaded_options = None
+  _globals['_OBSERVEDVISIT_BEHAVIOURENTRY']._serialized_options = b'8\001'
+  _globals['_EVENT']._serialized_start=64
+  _globals['_EVENT']._serialized_end=214
+  _globals['_RECORDEVENTSREQUEST']._serialized_start=216
+  _globals['_RECORDEVENTSREQUEST']._serialized_end=336
+  _globals['_RECORDEVENTSRESPONSE']._serialized_start=339
+  _globals['_RECORDEVENTSRESPONSE']._serialized_end=507
+  _globals['_RECORDEVENTSRESPONSE_FAILEDENTRY']._serialized_start=442
+  _globals['_RECORDEVENTSRESPONSE_FAILEDENTRY']._serialized_end=507
+  _globals['_CUE']._serialized_start=509
+  _globals['_CUE']._serialized_end=544
+  _globals['_SCENTEDHIT']._serialized_start=546
+  _globals['_SCENTEDHIT']._serialized_end=615
+  _globals['_VISITSTRENGTH']._serialized_start=617
+  _globals['_VISITSTRENGTH']._serialized_end=662
+  _globals['_MEASURESCENTREQUEST']._serialized_start=664
+  _globals['_MEASURESCENTREQUEST']._serialized_end=738
+  _globals['_MEASURESCENTRESPONSE']._serialized_start=741
+  _globals['_MEASURESCENTRESPONSE']._serialized_end=916
+  _globals['_RECOMMENDREQUEST']._serialized_start=918
+  _globals['_RECOMMENDREQUEST']._serialized_end=1019
+  _globals['_RECOMMENDRESPONSE']._serialized_start=1021
+  _globals['_RECOMMENDRESPONSE']._serialized_end=1144
+  _globals['_MATRIXROW']._serialized_start=1146
+  _globals['_MATRIXROW']._serialized_end=1172
+  _globals['_ENTANGLEMENT']._serialized_start=1175
+  _globals['_ENTANGLEMENT']._serialized_end=1418
+  _globals['_GETUSERREQUEST']._serialized_start=1420
+  _globals['_GETUSERREQUEST']._serialized_end=1468
+  _globals['_GETUSERRESPONSE']._serialized_start=1471
+  _globals['_GETUSERRESPONSE']._serialized_end=1622
+  _globals['_ERASEUSERREQUEST']._serialized_start=1624
+  _globals['_ERASEUSERREQUEST']._serialized_end=1674
+  _globals['_ERASEUSERRESPONSE']._serialized_start=1676
+  _globals['_ERASEUSERRESPONSE']._serialized_end=1746
+  _globals['_OBSERVEDVISIT']._serialized_start=1749
+  _globals['_OBSERVEDVISIT']._serialized_end=1918
+  _globals['_OBSERVEDVISIT_BEHAVIOURENTRY']._serialized_start=1870
+  _globals['_OBSERVEDVISIT_BEHAVIOURENTRY']._serialized_end=1918
+  _globals['_ANALYZEREQUEST']._serialized_start=1921
+  _globals['_ANALYZEREQUEST']._serialized_end=2060
+  _globals['_ANALYZERESPONSE']._serialized_start=2063
+  _globals['_ANALYZERESPONSE']._serialized_end=2202
+  _globals['_FEEDBACKSERVICE']._serialized_start=2205
+  _globals['_FEEDBACKSERVICE']._serialized_end=2660
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 import grpc
 import warnings
 
+from forage.v1 import feedback_pb2 as forage_dot_v1_dot_feedback__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -25,7 +26,8 @@ if _version_not_supported:
 
 
 class FeedbackServiceStub:
-    """What searchers do, and what it means.
+    """What searchers do, and what it means. It writes to sessions and profiles, which a search reads from Redis
+    by itself, so searching goes on while this service is down.
     """
 
     def __init__(self, channel):
@@ -34,15 +36,115 @@ class FeedbackServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.RecordEvents = channel.unary_unary(
+                '/forage.v1.FeedbackService/RecordEvents',
+                request_serializer=forage_dot_v1_dot_feedback__pb2.RecordEventsRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_feedback__pb2.RecordEventsResponse.FromString,
+                _registered_method=True)
+        self.MeasureScent = channel.unary_unary(
+                '/forage.v1.FeedbackService/MeasureScent',
+                request_serializer=forage_dot_v1_dot_feedback__pb2.MeasureScentRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_feedback__pb2.MeasureScentResponse.FromString,
+                _registered_method=True)
+        self.Recommend = channel.unary_unary(
+                '/forage.v1.FeedbackService/Recommend',
+                request_serializer=forage_dot_v1_dot_feedback__pb2.RecommendRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_feedback__pb2.RecommendResponse.FromString,
+                _registered_method=True)
+        self.GetUser = channel.unary_unary(
+                '/forage.v1.FeedbackService/GetUser',
+                request_serializer=forage_dot_v1_dot_feedback__pb2.GetUserRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_feedback__pb2.GetUserResponse.FromString,
+                _registered_method=True)
+        self.EraseUser = channel.unary_unary(
+                '/forage.v1.FeedbackService/EraseUser',
+                request_serializer=forage_dot_v1_dot_feedback__pb2.EraseUserRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_feedback__pb2.EraseUserResponse.FromString,
+                _registered_method=True)
+        self.Analyze = channel.unary_unary(
+                '/forage.v1.FeedbackService/Analyze',
+                request_serializer=forage_dot_v1_dot_feedback__pb2.AnalyzeRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_feedback__pb2.AnalyzeResponse.FromString,
+                _registered_method=True)
 
 
 class FeedbackServiceServicer:
-    """What searchers do, and what it means.
+    """What searchers do, and what it means. It writes to sessions and profiles, which a search reads from Redis
+    by itself, so searching goes on while this service is down.
     """
+
+    def RecordEvents(self, request, context):
+        """The events are in effect, and on disk, when this returns.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MeasureScent(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Recommend(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseUser(self, request, context):
+        """The user's sessions, events, profile and ratings on one index. It may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Analyze(self, request, context):
+        """Entanglement in a matrix or a log of visits. Nothing is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
 
 def add_FeedbackServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'RecordEvents': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecordEvents,
+                    request_deserializer=forage_dot_v1_dot_feedback__pb2.RecordEventsRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_feedback__pb2.RecordEventsResponse.SerializeToString,
+            ),
+            'MeasureScent': grpc.unary_unary_rpc_method_handler(
+                    servicer.MeasureScent,
+                    request_deserializer=forage_dot_v1_dot_feedback__pb2.MeasureScentRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_feedback__pb2.MeasureScentResponse.SerializeToString,
+            ),
+            'Recommend': grpc.unary_unary_rpc_method_handler(
+                    servicer.Recommend,
+                    request_deserializer=forage_dot_v1_dot_feedback__pb2.RecommendRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_feedback__pb2.RecommendResponse.SerializeToString,
+            ),
+            'GetUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetUser,
+                    request_deserializer=forage_dot_v1_dot_feedback__pb2.GetUserRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_feedback__pb2.GetUserResponse.SerializeToString,
+            ),
+            'EraseUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseUser,
+                    request_deserializer=forage_dot_v1_dot_feedback__pb2.EraseUserRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_feedback__pb2.EraseUserResponse.SerializeToString,
+            ),
+            'Analyze': grpc.unary_unary_rpc_method_handler(
+                    servicer.Analyze,
+                    request_deserializer=forage_dot_v1_dot_feedback__pb2.AnalyzeRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_feedback__pb2.AnalyzeResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'forage.v1.FeedbackService', rpc_method_handlers)
@@ -52,5 +154,168 @@ def add_FeedbackServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class FeedbackService:
-    """What searchers do, and what it means.
+    """What searchers do, and what it means. It writes to sessions and profiles, which a search reads from Redis
+    by itself, so searching goes on while this service is down.
     """
+
+    @staticmethod
+    def RecordEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.FeedbackService/RecordEvents',
+            forage_dot_v1_dot_feedback__pb2.RecordEventsRequest.SerializeToString,
+            forage_dot_v1_dot_feedback__pb2.RecordEventsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MeasureScent(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.FeedbackService/MeasureScent',
+            forage_dot_v1_dot_feedback__pb2.MeasureScentRequest.SerializeToString,
+            forage_dot_v1_dot_feedback__pb2.MeasureScentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Recommend(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.FeedbackService/Recommend',
+            forage_dot_v1_dot_feedback__pb2.RecommendRequest.SerializeToString,
+            forage_dot_v1_dot_feedback__pb2.RecommendResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.FeedbackService/GetUser',
+            forage_dot_v1_dot_feedback__pb2.GetUserRequest.SerializeToString,
+            forage_dot_v1_dot_feedback__pb2.GetUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.FeedbackService/EraseUser',
+            forage_dot_v1_dot_feedback__pb2.EraseUserRequest.SerializeToString,
+            forage_dot_v1_dot_feedback__pb2.EraseUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Analyze(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.FeedbackService/Analyze',
+            forage_dot_v1_dot_feedback__pb2.AnalyzeRequest.SerializeToString,
+            forage_dot_v1_dot_feedback__pb2.AnalyzeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from forage.v1 import feedback_pb2 as _feedback_pb2
 from grpc import aio as _aio
 import abc as _abc_1
 import grpc as _grpc
@@ -26,22 +27,89 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class FeedbackServiceStub:
-    """What searchers do, and what it means."""
+    """What searchers do, and what it means. It writes to sessions and profiles, which a search reads from Redis
+    by itself, so searching goes on while this service is down.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> FeedbackServiceAsyncStub: ...
+    RecordEvents: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.RecordEventsRequest, _feedback_pb2.RecordEventsResponse]
+    """The events are in effect, and on disk, when this returns."""
+    MeasureScent: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.MeasureScentRequest, _feedback_pb2.MeasureScentResponse]
+    Recommend: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.RecommendRequest, _feedback_pb2.RecommendResponse]
+    GetUser: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.GetUserRequest, _feedback_pb2.GetUserResponse]
+    EraseUser: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.EraseUserRequest, _feedback_pb2.EraseUserResponse]
+    """The user's sessions, events, profile and ratings on one index. It may be repeated."""
+    Analyze: _grpc.UnaryUnaryMultiCallable[_feedback_pb2.AnalyzeRequest, _feedback_pb2.AnalyzeResponse]
+    """Entanglement in a matrix or a log of visits. Nothing is stored."""
 
 @_typing.type_check_only
 class FeedbackServiceAsyncStub(FeedbackServiceStub):
-    """What searchers do, and what it means."""
+    """What searchers do, and what it means. It writes to sessions and profiles, which a search reads from Redis
+    by itself, so searching goes on while this service is down.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    RecordEvents: _aio.UnaryUnaryMultiCallable[_feedback_pb2.RecordEventsRequest, _feedback_pb2.RecordEventsResponse]  # type: ignore[assignment]
+    """The events are in effect, and on disk, when this returns."""
+    MeasureScent: _aio.UnaryUnaryMultiCallable[_feedback_pb2.MeasureScentRequest, _feedback_pb2.MeasureScentResponse]  # type: ignore[assignment]
+    Recommend: _aio.UnaryUnaryMultiCallable[_feedback_pb2.RecommendRequest, _feedback_pb2.RecommendResponse]  # type: ignore[assignment]
+    GetUser: _aio.UnaryUnaryMultiCallable[_feedback_pb2.GetUserRequest, _feedback_pb2.GetUserResponse]  # type: ignore[assignment]
+    EraseUser: _aio.UnaryUnaryMultiCallable[_feedback_pb2.EraseUserRequest, _feedback_pb2.EraseUserResponse]  # type: ignore[assignment]
+    """The user's sessions, events, profile and ratings on one index. It may be repeated."""
+    Analyze: _aio.UnaryUnaryMultiCallable[_feedback_pb2.AnalyzeRequest, _feedback_pb2.AnalyzeResponse]  # type: ignore[assignment]
+    """Entanglement in a matrix or a log of visits. Nothing is stored."""
 
 class FeedbackServiceServicer(metaclass=_abc_1.ABCMeta):
-    """What searchers do, and what it means."""
+    """What searchers do, and what it means. It writes to sessions and profiles, which a search reads from Redis
+    by itself, so searching goes on while this service is down.
+    """
 
-    ...
+    @_abc_1.abstractmethod
+    def RecordEvents(
+        self,
+        request: _feedback_pb2.RecordEventsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.RecordEventsResponse, _abc.Awaitable[_feedback_pb2.RecordEventsResponse]]:
+        """The events are in effect, and on disk, when this returns."""
+
+    @_abc_1.abstractmethod
+    def MeasureScent(
+        self,
+        request: _feedback_pb2.MeasureScentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.MeasureScentResponse, _abc.Awaitable[_feedback_pb2.MeasureScentResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Recommend(
+        self,
+        request: _feedback_pb2.RecommendRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.RecommendResponse, _abc.Awaitable[_feedback_pb2.RecommendResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def GetUser(
+        self,
+        request: _feedback_pb2.GetUserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.GetUserResponse, _abc.Awaitable[_feedback_pb2.GetUserResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def EraseUser(
+        self,
+        request: _feedback_pb2.EraseUserRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.EraseUserResponse, _abc.Awaitable[_feedback_pb2.EraseUserResponse]]:
+        """The user's sessions, events, profile and ratings on one index. It may be repeated."""
+
+    @_abc_1.abstractmethod
+    def Analyze(
+        self,
+        request: _feedback_pb2.AnalyzeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_feedback_pb2.AnalyzeResponse, _abc.Awaitable[_feedback_pb2.AnalyzeResponse]]:
+        """Entanglement in a matrix or a log of visits. Nothing is stored."""
 
 def add_FeedbackServiceServicer_to_server(servicer: FeedbackServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -23,7 +23,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class SessionHeader(_message.Message):
-    """Whose a session is. It never changes."""
+    """Whose a session is."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -39,7 +39,7 @@ class SessionHeader(_message.Message):
     edition: _builtins.str
     """The index's uid and era: with another, the session's vectors would mean nothing."""
     user_id: _builtins.str
-    """Empty for an unknown visitor."""
+    """Empty until a request names a user. Nothing else here ever changes."""
     def __init__(
         self,
         *,
@@ -184,11 +184,16 @@ class SavedQuery(_message.Message):
     DEGRADED_FIELD_NUMBER: _builtins.int
     CORRECTED_Q_FIELD_NUMBER: _builtins.int
     RERANKING_FIELD_NUMBER: _builtins.int
+    NEED_FIELD_NUMBER: _builtins.int
+    PHRASES_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     total_is_exact: _builtins.bool
     patches: _builtins.bool
     corrected_q: _builtins.str
     """What was searched for in place of a mistyped phrase."""
+    need: _builtins.int
+    """The number of its need; 0 for a list of recommendations, whose positions are all placed from the start."""
     @_builtins.property
     def request(self) -> _retrieval_pb2.SearchRequest:
         """With the state as it was derived then."""
@@ -199,6 +204,14 @@ class SavedQuery(_message.Message):
 
     @_builtins.property
     def reranking(self) -> _rerank_pb2.Reranking: ...
+    @_builtins.property
+    def phrases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The need's phrases at the time, for the event log."""
+
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedCompositeFieldContainer[Global___ShownPage]:
+        """Each page, when it was first given."""
+
     def __init__(
         self,
         *,
@@ -209,11 +222,145 @@ class SavedQuery(_message.Message):
         degraded: _abc.Iterable[_builtins.str] | None = ...,
         corrected_q: _builtins.str = ...,
         reranking: _rerank_pb2.Reranking | None = ...,
+        need: _builtins.int = ...,
+        phrases: _abc.Iterable[_builtins.str] | None = ...,
+        pages: _abc.Iterable[Global___ShownPage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "reranking", b"reranking"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_q", b"corrected_q", "degraded", b"degraded", "patches", b"patches", "request", b"request", "reranking", b"reranking", "total", b"total", "total_is_exact", b"total_is_exact"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_q", b"corrected_q", "degraded", b"degraded", "need", b"need", "pages", b"pages", "patches", b"patches", "phrases", b"phrases", "request", b"request", "reranking", b"reranking", "total", b"total", "total_is_exact", b"total_is_exact"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SavedQuery: _TypeAlias = SavedQuery  # noqa: Y015
+
+@_typing.final
+class ShownPage(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    """Positions from 0; `end` is exclusive."""
+    end: _builtins.int
+    time: _builtins.float
+    """In seconds since 1970."""
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+        time: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start", "time", b"time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ShownPage: _TypeAlias = ShownPage  # noqa: Y015
+
+@_typing.final
+class SessionEvent(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_ID_FIELD_NUMBER: _builtins.int
+    OBJECT_ID_FIELD_NUMBER: _builtins.int
+    ACTION_NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    NEED_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    BESIDE_FIELD_NUMBER: _builtins.int
+    event_id: _builtins.str
+    object_id: _builtins.str
+    action_name: _builtins.str
+    value: _builtins.float
+    time: _builtins.float
+    """When it arrived, in seconds since 1970."""
+    need: _builtins.int
+    """As in its query; without one, the need that was current."""
+    query: _builtins.int
+    """The number of its query, or 0 without one; its position there from 0; and the hits around it."""
+    position: _builtins.int
+    @_builtins.property
+    def beside(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        event_id: _builtins.str = ...,
+        object_id: _builtins.str = ...,
+        action_name: _builtins.str = ...,
+        value: _builtins.float = ...,
+        time: _builtins.float = ...,
+        need: _builtins.int = ...,
+        query: _builtins.int = ...,
+        position: _builtins.int = ...,
+        beside: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action_name", b"action_name", "beside", b"beside", "event_id", b"event_id", "need", b"need", "object_id", b"object_id", "position", b"position", "query", b"query", "time", b"time", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SessionEvent: _TypeAlias = SessionEvent  # noqa: Y015
+
+@_typing.final
+class BehaviourReading(_message.Message):
+    """A `forage.hilbert.usefulness.Reading`, with one entry for each behaviour."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVEN_FIELD_NUMBER: _builtins.int
+    SLOPES_FIELD_NUMBER: _builtins.int
+    LOG_ODDS_FIELD_NUMBER: _builtins.int
+    log_odds: _builtins.float
+    @_builtins.property
+    def even(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    @_builtins.property
+    def slopes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        even: _abc.Iterable[_builtins.float] | None = ...,
+        slopes: _abc.Iterable[_builtins.float] | None = ...,
+        log_odds: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["even", b"even", "log_odds", b"log_odds", "slopes", b"slopes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BehaviourReading: _TypeAlias = BehaviourReading  # noqa: Y015
+
+@_typing.final
+class SessionEvents(_message.Message):
+    """A session's events, each once."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENTS_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___SessionEvent]: ...
+    @_builtins.property
+    def reading(self) -> Global___BehaviourReading:
+        """What this searcher's behaviour means, as it was known when the latest came."""
+
+    def __init__(
+        self,
+        *,
+        events: _abc.Iterable[Global___SessionEvent] | None = ...,
+        reading: Global___BehaviourReading | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["reading", b"reading"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "reading", b"reading"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SessionEvents: _TypeAlias = SessionEvents  # noqa: Y015
