@@ -77,10 +77,10 @@ class Bench:
 
 
 @contextmanager
-def serving(options: argparse.Namespace) -> Iterator[Bench]:
+def serving(options: argparse.Namespace, env: Json | None = None) -> Iterator[Bench]:
     with ExitStack() as exits:
         folder = options.keep or exits.enter_context(tempfile.TemporaryDirectory())
-        yield Bench(exits.enter_context(Stack(folder)), options.data, options.prefix)
+        yield Bench(exits.enter_context(Stack(folder, env)), options.data, options.prefix)
 
 
 def timed(call: Callable[..., Any], *arguments: Any, **named: Any) -> tuple[Any, float]:

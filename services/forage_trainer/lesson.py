@@ -1,4 +1,4 @@
-"""What a role gives the pipeline: a network, cases to learn from, and a way to export and judge it."""
+"""What a role gives the pipeline: a network, cases to learn from, and a way to judge and export it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,8 +36,8 @@ class Lesson(Protocol[Case]):
     def loss(self, cases: Sequence[Case], random: Generator) -> Tensor:
         """The mean over the cases."""
 
+    def judge(self, rival: str | None) -> Verdict:
+        """Set the network against the active model, whose id is `rival`."""
+
     def export(self, folder: Path) -> None:
         """Write all that serving needs."""
-
-    def judge(self, folder: Path, rival: str | None) -> Verdict:
-        """Set the exported model against the active one, whose id is `rival`."""

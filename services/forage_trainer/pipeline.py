@@ -1,4 +1,4 @@
-"""One way for every model: examples, a split, learning, export, judgement, a manifest, promotion."""
+"""One way for every model: examples, a split, learning, judgement, export, a manifest, promotion."""
 
 from datetime import UTC, datetime
 from importlib import import_module
@@ -36,10 +36,10 @@ def _make(workshop: Workshop, examples: Split, store: ModelStore) -> Manifest:
     progress = fitting.run(lambda share: workshop.report(_PREPARED + share * (_LEARNT - _PREPARED)))
     workshop.report(_LEARNT)
 
+    rival = workshop.catalog.get(workshop.job.index).settings.models.get(role)
+    verdict = lesson.judge(rival)
     draft = workshop.fresh_folder("model")
     lesson.export(draft)
-    rival = workshop.catalog.get(workshop.job.index).settings.models.get(role)
-    verdict = lesson.judge(draft, rival)
     manifest = Manifest(
         model_id=workshop.job.model_id,
         role=role,

@@ -25,13 +25,18 @@ _FORMATS = {
 _BASE64_PICTURE = re.compile(r"(/9j/|iVBOR|R0lGO|UklGR|SUkq|TU0A|Qk|AAAA)[\w+/=\s-]{32,}", re.ASCII)
 
 
-def index_file(target: Target, path: Path) -> bool:
-    """Say whether every record was indexed."""
+def format_of(path: Path) -> Format:
     if (format := _FORMATS.get(path.suffix.lower())) is None:
         raise CommandError(
-            f"Cannot index {path}: give a folder, or a file that ends in {', '.join(_FORMATS)}. "
+            f"Cannot read {path}: a file of records should end in {', '.join(_FORMATS)}. "
             "A spreadsheet can be saved as CSV."
         )
+    return format
+
+
+def index_file(target: Target, path: Path) -> bool:
+    """Say whether every record was indexed."""
+    format = format_of(path)
     fields = (target.id_field, target.image_field, *(target.text_fields or ()))
     records = read_records(path.read_bytes(), format, fields)
     _check_ids([record for record in records if isinstance(record, dict)], target.id_field)

@@ -42,11 +42,7 @@ class ModelView(Manifest):
 def train(_: Admin, index: IndexName, body: Training, using: Using) -> Accepted:
     """Train a model on the index. It becomes active there if it beats the active one on held-out examples."""
     found = using.catalog.get(index)
-    if missing := [package for package in _TRAIN_EXTRA if not find_spec(package)]:
-        raise ForageError(
-            Code.TRAINER_MISSING,
-            f"Training needs {', '.join(missing)}. Where the server runs: pip install 'forage-search[train]'",
-        )
+    require_the_extra()
     job = Job(
         task_id=new_task_id(),
         index=index,
@@ -105,6 +101,14 @@ def delete_model(_: Admin, model_id: str, using: Using) -> ModelView:
         )
     _store(using).remove(model)
     return model
+
+
+def require_the_extra() -> None:
+    if missing := [package for package in _TRAIN_EXTRA if not find_spec(package)]:
+        raise ForageError(
+            Code.TRAINER_MISSING,
+            f"Training needs {', '.join(missing)}. Where the server runs: pip install 'forage-search[train]'",
+        )
 
 
 def _store(using: Backends) -> ModelStore:

@@ -1,19 +1,19 @@
-"""Chooses a ranker's weight in the blend, and sets it against what `rerank: true` gives now."""
+"""Chooses a ranker's weight in the blend, and measures what `rerank: true` gives now."""
 
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from forage.reranking import Scores, blend
+from forage.reranking import blend
 from forage.rpc.channels import channel
 from forage.rpc.status import calling
 from forage.services import Service
-from forage.trained.ranker import Ranker
 from forage.v1.rerank_pb2 import RerankRequest
 from forage.v1.rerank_pb2_grpc import RerankServiceStub
-from forage_trainer.lesson import Verdict
+from forage.vectors import Floats
 from forage_trainer.rankers.shortlists import Shortlist
 from forage_trainer.workshop import Workshop
 
@@ -22,33 +22,20 @@ _RERANK_SECONDS = 60
 _DECIMALS = 4
 
 
-def judge(folder: Path, rival: str | None, held_out: Sequence[Shortlist], workshop: Workshop) -> Verdict:
-    ranker = Ranker(folder, 0, workshop.threads)
-    # Where nothing listed is wanted, or everything is, the order makes no difference.
-    neural = [
-        ranker.score(one.query, one.passages) if one.teaches else np.zeros(len(one.ids), np.float32)
-        for one in held_out
-    ]
-    first = [np.array(one.scores) for one in held_out]
-
-    def figure(scores: Iterable[Scores]) -> float:
-        orders = (
-            [one.ids[n] for n in np.argsort(-s, kind="stable")]
-            for one, s in zip(held_out, scores, strict=True)
-        )
-        return _mean_average_precision(orders, held_out)
-
-    blended = [
-        figure(blend(*pair, weight) for pair in zip(first, neural, strict=True)) for weight in _WEIGHTS
-    ]
+def best_blend(lists: Sequence[Shortlist], neural: Sequence[Floats]) -> tuple[float, float]:
+    """The ranker's best weight beside the first stage, and the MAP with it."""
+    pairs = [(np.array(one.scores), scores) for one, scores in zip(lists, neural, strict=True)]
+    figures = [map_by_scores(lists, [blend(*pair, weight) for pair in pairs]) for weight in _WEIGHTS]
     # With its neighbours, so that a lucky query or two do not choose the weight.
-    best = int(np.convolve(np.pad(blended, 1, "edge"), [1, 2, 1], "valid").argmax())
-    facts = {
-        "weight": _WEIGHTS[best],
-        "first_stage": figure(first),
-        "alone": figure(scores.astype(np.float64) for scores in neural),
-    }
-    return Verdict("MAP", _as_served(rival, held_out, workshop), blended[best], facts)
+    best = int(np.convolve(np.pad(figures, 1, "edge"), [1, 2, 1], "valid").argmax())
+    return _WEIGHTS[best], figures[best]
+
+
+def map_by_scores(lists: Sequence[Shortlist], scores: Sequence[ArrayLike]) -> float:
+    def order(one: Shortlist, given: ArrayLike) -> list[str]:
+        return [one.ids[at] for at in np.argsort(np.negative(given), kind="stable")]
+
+    return _mean_average_precision(map(order, lists, scores), lists)
 
 
 def average_precision(order: Sequence[str], wanted: Collection[str]) -> float:
@@ -61,7 +48,7 @@ def _mean_average_precision(orders: Iterable[Sequence[str]], lists: Sequence[Sho
     return round(fmean(precisions), _DECIMALS)
 
 
-def _as_served(rival: str | None, held_out: Sequence[Shortlist], workshop: Workshop) -> float:
+def map_as_served(rival: str | None, held_out: Sequence[Shortlist], workshop: Workshop) -> float:
     service = RerankServiceStub(channel(workshop.settings, Service.RERANK))
 
     def order(one: Shortlist) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from forage.reranking import DEPTH
 from forage.text.analyser import Analyser
 from forage.trained.ranker import GRAPH
 from forage.trained.readers import PieceReader, Reader, Vocabulary, WordReader, batch_of, words_of
+from forage.vectors import Floats
 from forage_trainer.examples import FEWEST_NEEDS, Split
 from forage_trainer.export import export
 from forage_trainer.lesson import Verdict
@@ -27,7 +28,7 @@ from forage_trainer.rankers.complex_matcher import ComplexMatcher
 from forage_trainer.rankers.drmm import Drmm
 from forage_trainer.rankers.duet import Duet
 from forage_trainer.rankers.interaction import Network, Words
-from forage_trainer.rankers.judging import judge
+from forage_trainer.rankers.judging import best_blend, map_as_served, map_by_scores
 from forage_trainer.rankers.knrm import ConvKnrm, Knrm, MatchZooConvKnrm
 from forage_trainer.rankers.match_pyramid import MatchPyramid
 from forage_trainer.rankers.pacrr import Pacrr
@@ -110,16 +111,27 @@ class RankerLesson:
         self._read: LRUCache[tuple[str, str], list[Tensor]] = LRUCache(
             _CACHED_BYTES, lambda parts: sum(part.nbytes for part in parts)
         )
+        self._untrained = self._held_out_scores()
 
     def optimisers(self) -> list[Optimizer]:
         return self.network.optimisers()
 
     def loss(self, cases: Sequence[Shortlist], random: Generator) -> Tensor:
         """-log of the chance of the wanted passage, under a softmax over it and the others."""
-        pairs = [self._frozen(one.query, one.passages[at]) for one in cases for at in self._draw(one, random)]
-        first, second = (pad_sequence(list(side), batch_first=True) for side in zip(*pairs, strict=True))
-        scores = self.network.sharpness * self.network.learnt(first, second)
+        pairs = [(one.query, one.passages[at]) for one in cases for at in self._draw(one, random)]
+        scores = self.network.sharpness * self._scores(pairs)
         return -scores.reshape(len(cases), -1).log_softmax(dim=1)[:, 0].mean()
+
+    def judge(self, rival: str | None) -> Verdict:
+        lists, neural = self._judged, self._held_out_scores()
+        weight, after = best_blend(lists, neural)
+        facts = {
+            "weight": weight,
+            "first_stage": map_by_scores(lists, [one.scores for one in lists]),
+            "untrained_alone": map_by_scores(lists, self._untrained),
+            "alone": map_by_scores(lists, neural),
+        }
+        return Verdict("MAP", map_as_served(rival, lists, self._workshop), after, facts)
 
     def export(self, folder: Path) -> None:
         self._reader.save(folder)
@@ -128,8 +140,20 @@ class RankerLesson:
         feeds = [dict(zip(self._reader.inputs, map(torch.from_numpy, b), strict=True)) for b in batches]
         export(self.network, folder / GRAPH, feeds, self.network.free_axes)
 
-    def judge(self, folder: Path, rival: str | None) -> Verdict:
-        return judge(folder, rival, self._judged, self._workshop)
+    def _scores(self, pairs: Iterable[tuple[str, str]]) -> Tensor:
+        sides = zip(*(self._frozen(*pair) for pair in pairs), strict=True)
+        return self.network.learnt(*(pad_sequence(list(side), batch_first=True) for side in sides))
+
+    @torch.no_grad()
+    def _held_out_scores(self) -> list[Floats]:
+        self.network.eval()
+        # Where nothing listed is wanted, or everything is, the order makes no difference.
+        return [
+            self._scores((one.query, passage) for passage in one.passages).cpu().numpy()
+            if one.teaches
+            else np.zeros(len(one.ids), np.float32)
+            for one in self._judged
+        ]
 
     def _draw(self, shortlist: Shortlist, random: Generator) -> list[int]:
         """A wanted position, then less wanted ones: most often those near the top, which are its rivals."""

@@ -38,4 +38,4 @@ def pool_dynamically(maps: Tensor, ids: Tensor, cells: int) -> Tensor:
     lengths = (ids > 0).sum(dim=1, keepdim=True)
     stretched = torch.arange(cells * width, device=ids.device) * lengths // (cells * width)
     spread = maps.gather(3, stretched[:, None, None, :].expand(-1, maps.shape[1], maps.shape[2], -1))
-    return spread.unflatten(3, (cells, width)).amax(dim=4)
+    return torch.unflatten(spread, 3, (cells, width)).amax(dim=4)
