@@ -28,5 +28,6 @@ class TrainedRankers:
         return self._loaded(model_id) if model_id else None
 
     def _load(self, model_id: str) -> Scorer:
-        weight = self._store.get(model_id).facts["weight"]
-        return Ranker(self._store.folder(model_id), weight, self._threads)
+        manifest = self._store.get(model_id)
+        weight, reads_openings = manifest.facts["weight"], manifest.plan.passage == "opening"
+        return Ranker(self._store.folder(model_id), weight, reads_openings, self._threads)

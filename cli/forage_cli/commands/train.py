@@ -26,6 +26,9 @@ def train(
     epochs: Annotated[int | None, typer.Option(help="At most. [default: 20]")] = None,
     promote: Annotated[bool, typer.Option(help="Use the model if it beats the active one.")] = True,
     seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
+    passage: Annotated[
+        str | None, typer.Option(help="What to read of a long text: best or opening. [default: best]")
+    ] = None,
     vectors: Annotated[
         str | None, typer.Option(help="text-model, index, or a word2vec or fastText file on the server.")
     ] = None,
@@ -50,6 +53,7 @@ def train(
         "epochs": epochs,
         "promote": promote,
         "seed": seed,
+        "passage": passage,
         "vectors": vectors and on_the_server(vectors),
         "halve": halve,
         "checkpoint": checkpoint and on_the_server(checkpoint),

@@ -50,7 +50,8 @@ WORD_NETWORKS: Mapping[str, Callable[[Words], Network]] = {
 # Beside each wanted passage.
 _OTHERS = 4
 _CACHED_BYTES = 2**30
-_LONGEST_QUERY, _LONGEST_PASSAGE = 48, 192
+# In words. An opening says the most in its first lines.
+_LONGEST_QUERY, _LONGEST_PASSAGE = 48, {"best": 192, "opening": 112}
 _MEASURED = 300
 
 
@@ -87,7 +88,7 @@ def _on_words(workshop: Workshop, lists: Sequence[Shortlist]) -> tuple[Reader, N
         return min(max(8 * math.ceil(usual / 8), 16), longest)
 
     asked = length([one.query for one in sample], _LONGEST_QUERY)
-    held = length([one.passages[0] for one in sample], _LONGEST_PASSAGE)
+    held = length([one.passages[0] for one in sample], _LONGEST_PASSAGE[workshop.plan.passage])
     vocabulary = Vocabulary(language=language, terms=found.terms, query_length=asked, passage_length=held)
     words = Words(torch.from_numpy(found.vectors), torch.from_numpy(found.idf), asked, held)
     return WordReader(vocabulary), WORD_NETWORKS[workshop.plan.model](words)

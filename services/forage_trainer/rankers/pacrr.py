@@ -15,6 +15,8 @@ _IDF_SCALE = 3
 
 
 class Pacrr(WordNetwork):
+    small_layers_rate = 4e-3
+
     def __init__(self, words: Words) -> None:
         super().__init__(words, learns_vectors=False)
         self.grams = nn.ModuleList(nn.Conv2d(1, _FILTERS, size) for size in range(2, _LONGEST_GRAM + 1))

@@ -18,9 +18,9 @@ _BATCH = 5
 class Ranker:
     depth = DEPTH
 
-    def __init__(self, folder: Path, weight: float, threads: int) -> None:
+    def __init__(self, folder: Path, weight: float, reads_openings: bool, threads: int) -> None:
         """`weight` is for `forage.reranking.blend`."""
-        self.weight = weight
+        self.weight, self.reads_openings = weight, reads_openings
         self._reader: Reader = (
             WordReader.load(folder) if (folder / WordReader.FILE).exists() else PieceReader.load(folder)
         )

@@ -61,6 +61,7 @@ class Plan(BaseModel):
     promote: bool = Field(True, description="Use the model on this index if it beats the active one.")
     seed: int = Field(0, ge=0, lt=2**32)
 
+    passage: Literal["best", "opening"] = Field("best", description="What a ranker reads of a long text.")
     vectors: str | None = Field(
         None,
         min_length=1,
