@@ -28,6 +28,7 @@ _LOADING_SECONDS = 5
 class CrossEncoder:
     weight = 0.5
     depth = 20
+    reads_openings = False
 
     def __init__(self, built: Built, threads: int) -> None:
         self._scripts = built.facts["scripts"]

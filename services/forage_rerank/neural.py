@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from forage.catalog import Index
-from forage.reranking import Scorer, best_passage, blend
+from forage.reranking import Scorer, best_passage, blend, opening
 from forage.text.analyser import Analyser
 from forage.v1.common_pb2 import State
 from forage.v1.retrieval_pb2 import StoredDocument
@@ -45,7 +45,10 @@ class NeuralStage:
         analyser, passages = self._analyser_for(index.settings.language), {}
         for at in positions:
             if at < scorer.depth and (document := documents.get(ranking.candidates[at].id)):
-                passage = best_passage(document, query, direction, index.settings, analyser)
+                if scorer.reads_openings:
+                    passage = opening(document, index.settings)
+                else:
+                    passage = best_passage(document, query, direction, index.settings, analyser)
                 if passage and reads(passage):
                     passages[at] = passage
         neural = score_until(deadline, scorer, query, list(passages.values()))

@@ -39,6 +39,10 @@ class Scorer(Protocol):
     def depth(self) -> int:
         """How many candidates it reads, `DEPTH` at most."""
 
+    @property
+    def reads_openings(self) -> bool:
+        """Whether it is given each document's `opening`, and not its `best_passage`."""
+
     def score(self, query: str, passages: Sequence[str]) -> Floats:
         """Higher is better, on any scale. No passage's score may depend on the others."""
 
@@ -55,13 +59,26 @@ def best_passage(
     if not passages:
         return ""
     best = passages[_best(passages, analyser.query(query).weights, direction, analyser)]
+    return _with_heading(best, document, settings)
+
+
+def opening(document: StoredDocument, settings: IndexSettings) -> str:
+    """The same with the first passage of the longest field, which in news says what the rest is about."""
+    if not document.passages:
+        return ""
+    longest = max(document.passages, key=lambda passage: passage.span.end).field
+    first = min((p for p in document.passages if p.field == longest), key=lambda passage: passage.span.start)
+    return _with_heading(first, document, settings)
+
+
+def _with_heading(passage: Passage, document: StoredDocument, settings: IndexSettings) -> str:
     texts = searched_texts(orjson.loads(document.document), settings)
     heading, room = [], _HEADING_CHARACTERS
     for place, text in sorted(texts.items(), key=lambda item: (-len(item[1]), item[0])):
-        if place != best.field and len(text) <= room and as_number(text) is None and "://" not in text:
+        if place != passage.field and len(text) <= room and as_number(text) is None and "://" not in text:
             heading.append(text)
             room -= len(text)
-    return " ".join(to_unicode(part.strip()) for part in [*heading, best.text])
+    return " ".join(to_unicode(part.strip()) for part in [*heading, passage.text])
 
 
 def _best(
