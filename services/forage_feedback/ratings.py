@@ -17,7 +17,7 @@ from forage.visits import Visit
 
 VISITS_OF_A_VISITOR, KEPT_VISITORS = 20, 500
 # What is assumed counts as this many visits of each kind, so that the first visitor to rate cannot upend it.
-_ASSUMED_VISITS = 50
+_ASSUMED_VISITS = 120
 # Packed, because every event reads them all.
 _ROW = np.dtype([("visit", "S8"), ("useful", "?"), ("behaviour", "<f4", len(BEHAVIOURS))])
 

@@ -16,11 +16,11 @@ from forage_retrieval.store.documents import text_vectors
 from forage_retrieval.store.records import Keys, key_of
 from forage_retrieval.view import View
 
-_BY_MEANING, _BY_WORDS = 1.5, 1.0
-_PASSED_OVER = 0.3
+_BY_MEANING, _BY_WORDS = 1.5, 2.0
+_PASSED_OVER = 0.4
 # The feedback has half its full say when the judgements' weights sum to this.
 _HALF_SURE = 1.0
-_TERMS, _CHARACTERS_READ = 100, 4000
+_TERMS, _CHARACTERS_READ = 40, 4000
 
 
 class LikedTexts:
@@ -37,7 +37,7 @@ class LikedTexts:
             for term in held:
                 if judgement.weight > 0 and term in said:
                     terms[term] += judgement.weight / len(held)
-        self._terms = {t: terms[t] ** 0.5 for t in nlargest(_TERMS, sorted(terms), terms.__getitem__)}
+        self._terms = {t: terms[t] for t in nlargest(_TERMS, sorted(terms), terms.__getitem__)}
         self._probe = self._rocchio()
 
     def directions(self, keys: Iterable[int]) -> dict[int, Floats]:

@@ -1,0 +1,1 @@
+"""`forage analyze`: reads a log of visits, and shows its entanglement."""
