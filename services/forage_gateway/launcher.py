@@ -1,6 +1,7 @@
 """Runs the trainer as a child process for each job in the queue, one at a time across all gateways."""
 
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 
 # -P keeps the working folder's own modules out of the child.
 _TRAINER = (sys.executable, "-P", "-m", "forage_trainer")
+# Or glibc hands each step's tensors back to the kernel, and fetching them again costs more than the step.
+_KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 _ROUND_SECONDS = 0.5
 _MOST_CRASHES = 3
 
@@ -61,8 +64,9 @@ class Launcher:
         return self._jobs.waiting()
 
     def _run(self, job: Job, lease: Lock) -> None:
+        command, environment = [*_TRAINER, job.task_id], os.environ | _KEEPING_MEMORY
         # The child ends when its input closes, which happens however this process ends.
-        with subprocess.Popen([*_TRAINER, job.task_id], stdin=subprocess.PIPE) as child:
+        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as child:
             try:
                 while child.poll() is None and job in self._wanted():
                     lease.reacquire()

@@ -23,7 +23,7 @@ def soft_counts(matrix: Tensor, present: Tensor) -> Tensor:
     means, widths = matrix.new_tensor(_MEANS)[:, None], matrix.new_tensor(_WIDTHS)[:, None]
     gaps = matrix.masked_fill(~present[:, None, :], _ABSENT)[:, :, None, :] - means
     # The floor keeps exp off its slow path, and is far below any count that matters.
-    return (gaps * gaps * (-0.5 / widths**2)).clamp(min=-40).exp().sum(dim=-1)
+    return (gaps * gaps).mul_(-0.5 / widths**2).clamp_(min=-40).exp_().sum(dim=-1)
 
 
 class Knrm(WordNetwork):
@@ -32,6 +32,7 @@ class Knrm(WordNetwork):
     def __init__(self, words: Words, matrices: int = 1) -> None:
         super().__init__(words, learns_vectors=True)
         self.ranking = nn.Linear(matrices * len(_MEANS), 1)
+        nn.init.uniform_(self.ranking.weight, -0.01, 0.01)
 
     def learnt(self, query: Tensor, passage: Tensor) -> Tensor:
         counts = torch.cat([soft_counts(matrix, passage > 0) for matrix in self.matrices(query, passage)], -1)
@@ -41,12 +42,13 @@ class Knrm(WordNetwork):
         return [self.matrix(query, passage)]
 
     def rank(self, counts: Tensor, asked: Tensor) -> Tensor:
-        """tanh(w · Σ_i log K(M_i) + b). The small factor keeps tanh from saturating at the start."""
-        return torch.tanh(self.ranking(0.01 * (counts.clamp(min=1e-10).log() * asked).sum(dim=1)))
+        """tanh(w · Σ_i log K(M_i) + b). The sum is scaled, or a long query would saturate tanh."""
+        features = (counts.clamp(min=1e-10).log() * asked).sum(dim=1)
+        return torch.tanh(self.ranking(0.1 * features / asked.sum(dim=1).clamp(min=1)))
 
 
 class ConvKnrm(Knrm):
-    small_layers_rate = 2e-3
+    small_layers_rate = 3e-3
 
     def __init__(self, words: Words) -> None:
         super().__init__(words, matrices=_GRAMS**2)

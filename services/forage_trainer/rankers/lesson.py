@@ -51,7 +51,7 @@ WORD_NETWORKS: Mapping[str, Callable[[Words], Network]] = {
 _OTHERS = 4
 _CACHED_BYTES = 2**30
 # In words. An opening says the most in its first lines.
-_LONGEST_QUERY, _LONGEST_PASSAGE = 48, {"best": 192, "opening": 112}
+_LONGEST_QUERY, _LONGEST_PASSAGE = 32, {"best": 192, "opening": 112}
 _MEASURED = 300
 
 

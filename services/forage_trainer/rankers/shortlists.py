@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
-from forage.reranking import DEPTH, best_passage
+from forage.reranking import DEPTH, best_passage, opening
 from forage.text.analyser import Analyser
 from forage.text.zawgyi import to_unicode
 from forage.v1.common_pb2 import Candidate, State, StateVector
@@ -52,7 +52,8 @@ def shortlists(workshop: Workshop, needs: Sequence[Need]) -> list[Shortlist]:
         found = [_shortlist(need, workshop, analyser) for need in needs if not need[0].like]
         (folder / _FILE).write_bytes(_SHORTLISTS.dump_json(found))
 
-    return _SHORTLISTS.validate_json((workshop.kept("shortlists", needs, build) / _FILE).read_bytes())
+    folder = workshop.kept("shortlists", (needs, workshop.plan.passage), build)
+    return _SHORTLISTS.validate_json((folder / _FILE).read_bytes())
 
 
 def _shortlist(need: Need, workshop: Workshop, analyser: Analyser) -> Shortlist:
@@ -69,7 +70,12 @@ def _shortlist(need: Need, workshop: Workshop, analyser: Analyser) -> Shortlist:
     documents = workshop.retrieval.documents(
         workshop.scope, [one.id for one in placed], Include(document=True, passages=True)
     )
-    passages = {d.id: best_passage(d, query, unpack(asked.text), index.settings, analyser) for d in documents}
+    passages = {
+        document.id: opening(document, index.settings)
+        if workshop.plan.passage == "opening"
+        else best_passage(document, query, unpack(asked.text), index.settings, analyser)
+        for document in documents
+    }
     listed = [Candidate(id=p.id, score=p.score, parts=p.parts) for p in placed if passages.get(p.id)]
     request = RerankRequest(
         index=index.name, state=state, reranking=Reranking(neural=True), candidates=listed
