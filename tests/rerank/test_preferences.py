@@ -1,5 +1,7 @@
 """`prefer`, and a user's own preferences, on the real stack."""
 
+import json
+
 import pytest
 
 from tests.api import Index, ids, ok, refusal
@@ -33,6 +35,13 @@ def test_a_preference_leads_and_never_lifts_what_is_off_topic(volcanoes, prefer,
     assert (hits[0]["id"], hits[-1]["id"]) == (first, "aside")
     assert "preference" in hits[0]["explain"]["signals"]
     assert "preference" not in hits[-1]["explain"]["signals"]
+
+
+def test_the_command_takes_both_stages(stack, volcanoes):
+    options = ["--rerank", "--tone", "negative", "--explain", "--json", "--index", volcanoes.name]
+    hits = json.loads(stack.forage("search", "volcano", *options).stdout)["hits"]
+    expected = volcanoes.search("volcano", rerank=True, prefer={"tone": "negative"}, explain=True)["hits"]
+    assert hits == expected
 
 
 def test_pages_keep_the_preference(volcanoes):

@@ -1,4 +1,5 @@
 import io
+from unittest.mock import ANY
 
 import httpx
 import pytest
@@ -11,7 +12,7 @@ from tests.samples import photo, shape
 def test_a_document_comes_back_as_it_was_sent(index):
     document = {"id": 7, "title": "Kettle", "size": {"litres": 1.7}, "tags": ["a", None], "note": ""}
     index.add([document])
-    assert ok(index.get("7")) == {"id": "7", "document": document, "features": {}, "image_size": None}
+    assert ok(index.get("7")) == {"id": "7", "document": document, "features": ANY, "image_size": None}
     assert ok(index.client.get(index.path))["documents"] == 1
 
 

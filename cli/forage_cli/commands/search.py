@@ -1,6 +1,6 @@
 """`forage search`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,6 +20,9 @@ def search(
     facet: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Count its values.")] = None,
     limit: Annotated[int, typer.Option(min=0, help="Hits on a page.")] = 10,
     cutoff: Annotated[bool, typer.Option(help="Show only what matches, or rank everything.")] = True,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Re-rank the best hits with a model.")] = False,
+    reading: Annotated[Literal["easy", "hard"] | None, typer.Option(help="Prefer such texts.")] = None,
+    tone: Annotated[Literal["positive", "negative"] | None, typer.Option(help="Prefer such texts.")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the parts of each score.")] = False,
     patches: Annotated[bool, typer.Option("--patches", help="Show matching regions and passages.")] = False,
     interactive: Annotated[bool, typer.Option("--interactive", "-i", help="Refine line by line.")] = False,
@@ -39,6 +42,7 @@ def search(
         q=" ".join(words or ()), image=image and example_picture(image), like=like, box=box and parse_box(box)
     )
     options = given(filter=filter, sort=sort, facets=facet, explain=explain, patches=patches)
+    options |= given(rerank=rerank, prefer=given(reading=reading, tone=tone))
     options |= {"limit": limit, "cutoff": cutoff}
     searcher = Searcher(connect(or_running_demo(load_settings(data=data)), url), index, as_json)
     if interactive:
