@@ -1,19 +1,23 @@
 """What a prefix may become, each with its weight in searches, before any picture or need is heard."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from forage.text.dictionary import Dictionary
 from forage.text.wording import MAX_CHARACTERS, lookup_key
+from forage_completion.blocklist import Blocklist
+from forage_completion.log import LONGEST_ENDING
 from forage_completion.phrases import Phrases
 from forage_completion.spelling import mended_prefix
+from forage_completion.word_model import WordModel, repeats
 
 # The worth of a less likely reading of a prefix: in the other Burmese encoding, or with a typo mended.
 _OTHER_READING = 0.3
 # The worth of completions from one word less of context.
 _SHORTER_CONTEXT = 0.3
-_LONGEST_CONTEXT = 4
+_NOVELTY = 2
 
 
 @dataclass(frozen=True)
@@ -33,34 +37,37 @@ class Sources:
     endings: Sequence[Source]
     vocabularies: Sequence[Phrases]
     dictionary: Dictionary
-    blocked: Container[str]
+    blocked: Blocklist
+    model: WordModel | None
 
     def candidates(self, readings: Sequence[str], enough: int, most: int) -> dict[str, float]:
-        """Up to `most` from each table. Guesses are made only when fewer than `enough` are known."""
-        known = self._known(readings, most)
-        if not known:
+        """Up to `most` from each table. Guesses are made only if they could be among the first `enough`."""
+        worths = {reading: _OTHER_READING**place for place, reading in enumerate(readings)}
+        if not (known := self._known(worths, most)):
             mended = mended_prefix(readings[0], self.dictionary, self.vocabularies)
-            if mended != readings[0]:
-                readings = [mended, *readings]
-                known = self._known(readings, most)
-        if len(known) >= enough:
-            return known
-        guesses = _summed(
-            (self._guessed(reading, enough), _OTHER_READING**place) for place, reading in enumerate(readings)
-        )
-        # No guess goes before a query that is known.
-        ceiling = min(known.values(), default=1) / (1 + sum(guesses.values()))
-        return {
-            text: weight * ceiling for text, weight in guesses.items() if text not in self.blocked
-        } | known
+            if mended not in worths:
+                known = self._known({mended: _OTHER_READING}, most)
+                # A mending that leads to no known query is a guess upon a guess.
+                worths[mended] = _OTHER_READING if known else _OTHER_READING**2
+        least = min(known.values(), default=1)
+        # What the queries yet to be typed weigh together. Where documents alone know the prefix, they lead.
+        novel = _NOVELTY * math.sqrt(sum(known.values())) if max(known.values(), default=0) >= 1 else least
+        guesses: list[tuple[Mapping[str, float], float]] = []
+        if self.model and sum(weight > novel / 2 for weight in known.values()) < enough:
+            for reading, worth in worths.items():
+                guesses.append((self.model.complete(reading, enough + 2, self.dictionary), novel * worth))
+        if len(known) < enough:
+            guesses += [(self._ended(r, enough), least / 2 * worth) for r, worth in worths.items()]
+        guessed = {text: weight for text, weight in _summed(guesses).items() if text not in self.blocked}
+        return _summed([(known, 1), (guessed, 1)])
 
     def weights_of(self, rows: Sequence[str]) -> dict[str, float]:
         return _summed((self._allowed(s, s.table.among(rows)), s.worth) for s in self.queries)
 
-    def _known(self, readings: Sequence[str], most: int) -> dict[str, float]:
+    def _known(self, readings: Mapping[str, float], most: int) -> dict[str, float]:
         return _summed(
-            (self._allowed_top(source, key, most), source.worth * _OTHER_READING**place)
-            for place, key in enumerate(map(lookup_key, readings))
+            (self._allowed_top(source, lookup_key(reading), most), source.worth * worth)
+            for reading, worth in readings.items()
             for source in self.queries
         )
 
@@ -80,25 +87,25 @@ class Sources:
             if text not in self.blocked and (not source.keeps or source.keeps(text))
         }
 
-    def _guessed(self, prefix: str, count: int) -> dict[str, float]:
-        """The first words as they were typed, and an ending that begins with the rest."""
+    def _ended(self, prefix: str, count: int) -> dict[str, float]:
+        """The first words as they were typed, and an ending that begins with the rest.
+
+        After Mitra and Craswell, "Query Auto-Completion for Rare Prefixes".
+        """
         words, levels, worth = prefix.split(" "), [], 1.0
-        for cut in range(max(len(words) - _LONGEST_CONTEXT, 1), len(words)):
+        for cut in range(max(len(words) - LONGEST_ENDING, 1), len(words)):
             head, key = " ".join(words[:cut]), lookup_key(" ".join(words[cut:]))
             endings = _summed((source.table.top(key, count + 2), source.worth) for source in self.endings)
             guesses = {
                 f"{head} {ending}": weight
                 for ending, weight in endings.items()
-                if len(head) + len(ending) < MAX_CHARACTERS and not _repeats(ending, words[:cut])
+                if len(head) + len(ending) < MAX_CHARACTERS
+                and not any(repeats(word, "".join(words[:cut])) for word in ending.split())
             }
             if guesses:
                 levels.append((guesses, worth / sum(guesses.values())))
                 worth *= _SHORTER_CONTEXT
         return _summed(levels)
-
-
-def _repeats(ending: str, head: Sequence[str]) -> bool:
-    return any(len(word) > 3 and word in head for word in ending.split())
 
 
 def _summed(parts: Iterable[tuple[Mapping[str, float], float]]) -> dict[str, float]:

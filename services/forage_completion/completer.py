@@ -54,19 +54,21 @@ class Completer:
                 evidence = text_evidence(list(weights), read, index, self._encoder)
         else:
             weights = sources.candidates(typed, limit, limit + _SPARE)
-        return ranked(weights, evidence, limit)
+        return ranked(weights, evidence, typed[0], limit)
 
     def _sources(self, index: Index, versions: Versions, key_filter: str) -> Sources:
         holding = self._holdings.of(index.uid)
         corpus = self._stores.corpora.current(index, key_filter, _CORPUS_SECONDS) or Corpus()
         queries = list(map(Source, corpus.offers))
         endings, vocabularies = list(queries), [corpus.words]
+        model = None
         blocklist, live = holding.blocklist(versions), holding.live(versions, key_filter)
         if live:
             queries.append(Source(live.table, keeps=lambda text: live.still_stands(text, corpus)))
         if not key_filter and versions.imports:
             log = holding.log(versions)
             queries.append(Source(log.queries, log.worth(self._stores.settings.faded)))
-            endings += [Source(log.endings), Source(log.words, _WORD_AS_ENDING)]
-            vocabularies.append(log.words)
-        return Sources(queries, endings, vocabularies, dictionary(index.settings.language), blocklist)
+            words, log_endings, model = log.statistics
+            endings += [] if model else [Source(log_endings), Source(words, _WORD_AS_ENDING)]
+            vocabularies.append(words)
+        return Sources(queries, endings, vocabularies, dictionary(index.settings.language), blocklist, model)

@@ -54,8 +54,8 @@ class Ledger:
     @property
     def size(self) -> int:
         """Roughly, in bytes."""
-        tables = self._words, self._phrases, self._word_changes, self._phrase_changes
-        return self._given_bytes + _ROW_BYTES * sum(map(len, tables))
+        rows = len(self._words) + len(self._phrases) + len(self._word_changes) + len(self._phrase_changes)
+        return self._given_bytes + _ROW_BYTES * rows
 
     def add(self, documents: Iterable[StoredDocument]) -> None:
         for document in documents:

@@ -81,7 +81,7 @@ class Holding:
     def has_taken_in(self, index: Index, versions: Versions) -> bool:
         """Whether the imports up to `versions` are in full effect. It sets about whatever is missing."""
         wanted = versions.log_era, versions.imports
-        _ = self.log(versions).endings
+        _ = self.log(versions).statistics
         if index.contents.has_pictures and self._bank_log_version < wanted:
             self._bank_at(index, versions, _NEWER_SECONDS)
             return self._bank_log_version >= wanted

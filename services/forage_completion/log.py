@@ -1,19 +1,21 @@
 """An imported log in memory: its queries, and the words and endings that complete what it never saw."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from forage.queries.imported import Batch
 from forage_completion.phrases import Phrases
+from forage_completion.word_model import WordModel
 
 # Endings and words are counted in this many of the most popular queries.
 _STUDIED = 20_000
-_LONGEST_ENDING = 4
-# An ending that follows many different beginnings is likelier to follow a new one than a popular query is.
-_POPULARITY_EXPONENT = 0.3
+# From fewer, a model that joins words freely makes mostly nonsense.
+_ENOUGH_FOR_A_MODEL = 1000
+LONGEST_ENDING = 4
 _WISHES_KEPT = 50_000
 
 
@@ -41,23 +43,21 @@ class QueryLog:
         """What a weight of 1 counts for now."""
         return faded(time.time() - self.as_of)
 
-    @property
-    def endings(self) -> Phrases:
-        """The last words of queries, after Mitra and Craswell, "Query Auto-Completion for Rare Prefixes"."""
-        return self._statistics[0]
-
-    @property
-    def words(self) -> Phrases:
-        return self._statistics[1]
-
     @cached_property
-    def _statistics(self) -> tuple[Phrases, Phrases]:
+    def statistics(self) -> "Statistics":
+        studied = self.queries.top("", _STUDIED)
         endings: dict[str, float] = defaultdict(float)
-        words: dict[str, float] = defaultdict(float)
-        for q, weight in self.queries.top("", _STUDIED).items():
-            parts, damped = q.split(), weight**_POPULARITY_EXPONENT
-            for word in parts:
-                words[word] += damped
-            for start in range(max(len(parts) - _LONGEST_ENDING, 0), len(parts)):
-                endings[" ".join(parts[start:])] += damped
-        return Phrases().plus(endings), Phrases().plus(words)
+        words = Phrases().plus(Counter(word for q in studied for word in q.split()))
+        if len(studied) >= _ENOUGH_FOR_A_MODEL:
+            return Statistics(words, Phrases(), WordModel(studied))
+        for parts in map(str.split, studied):
+            for start in range(max(len(parts) - LONGEST_ENDING, 0), len(parts)):
+                endings[" ".join(parts[start:])] += 1
+        return Statistics(words, Phrases().plus(endings), None)
+
+
+class Statistics(NamedTuple):
+    words: Phrases
+    # A small log has only the last words of its queries, and a large one only the model.
+    endings: Phrases
+    model: WordModel | None

@@ -64,7 +64,7 @@ class CompletionServicer(CompletionServiceServicer):
             return meant not in blocklist and self._is_absent(typed, scope, deadline)
 
         mended = corrected(request.q, dictionary(index.settings.language), corpus, may_replace)
-        return pb.CorrectResponse(corrected=mended)
+        return pb.CorrectResponse(corrected=mended or "")
 
     def ForgetVisitor(
         self, request: pb.ForgetVisitorRequest, context: grpc.ServicerContext

@@ -51,6 +51,8 @@ def mended_prefix(prefix: str, dictionary: Dictionary, vocabularies: Sequence[Ph
         key, whole = lookup_key(word[0]), word.end() < len(prefix)
         if any(key in words if whole else words.begins(key) for words in vocabularies):
             continue
+        if not whole and dictionary.begins_a_word(key):
+            continue
         found = (
             nearest_word(key, words) if whole else _nearest_opening(key, words) for words in vocabularies
         )

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from functools import cache
 
+import numpy as np
 from spellchecker import SpellChecker
 
 from forage.text.folding import fold, strip_accents
@@ -23,14 +24,24 @@ class Dictionary:
 
     def __init__(self, language: str) -> None:
         lists = {"en", language}.intersection(SpellChecker.languages())
-        words = SpellChecker(language=sorted(lists)).word_frequency.keys()
-        self._words = tuple(sorted({strip_accents(fold(word)) for word in words}))
+        uses = SpellChecker(language=sorted(lists)).word_frequency.dictionary
+        by_key = {strip_accents(fold(word)): n for word, n in uses.items()}
+        self._words = tuple(sorted(by_key))
+        # Flattened, for people search for rarer words than they speak.
+        weights = np.sqrt([by_key[word] * word.isalpha() for word in self._words])
+        self._shares = weights / weights.sum()
 
     def __contains__(self, key: str) -> bool:
         return self._first_from(key) == key
 
     def begins_a_word(self, key: str) -> bool:
         return self._first_from(key).startswith(key)
+
+    def beginning(self, key: str, count: int) -> dict[str, float]:
+        """The commonest words that begin so, each with its share of all use."""
+        start, end = bisect_left(self._words, key), bisect_left(self._words, key + "\U0010ffff")
+        places = start + np.argsort(-self._shares[start:end], kind="stable")[:count]
+        return {self._words[place]: float(self._shares[place]) for place in places if self._shares[place]}
 
     def suspects(self, text: str) -> list[re.Match[str]]:
         """The words of the text that may be typos."""
