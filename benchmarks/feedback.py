@@ -1,9 +1,9 @@
 """What clicks do for the next pages, how good recommendations are, and how soon an event is in effect.
 
-    python -m benchmarks.feedback DATA [--parts latency texts recommendations pictures] [--cases 100]
+    python -m benchmarks.feedback DATA [--parts latency texts ...] [--cases 100]
 
-DATA holds `text/NAME` in BEIR's layout, `products/SPLIT`, whose items have an `article_type`, and
-`photos/SPLIT`, whose items have `captions` and `regions`.
+DATA holds `text/NAME` in BEIR's layout, `products/SPLIT`, whose items have an `article_type`,
+`photos/SPLIT`, whose items have `captions` and `regions`, and `visits.jsonl`, a log of rated visits.
 """
 
 import argparse
@@ -63,7 +63,6 @@ def texts(bench: Bench, options: argparse.Namespace) -> None:
     """The searcher clicks the judged-relevant hits of page one, and reads pages two and three."""
     for name in options.texts:
         index, cases = bench.corpus(f"text/{name}"), bench.judged(f"text/{name}", options.split)
-        cases = random.Random(0).sample(cases, min(options.cases, len(cases)))
         plain = clicked = 0
         for q, grades in cases:
             relevant = {id for id, grade in grades.items() if grade > 0}
@@ -140,11 +139,28 @@ def pictures(bench: Bench, options: argparse.Namespace) -> None:
     print(f"found within 5 pages: {np.mean(plain):.3f} by paging, {np.mean(clicked):.3f} with clicks")
 
 
+def usefulness(bench: Bench, options: argparse.Namespace) -> None:
+    """Learns from each searcher's earlier tasks, and predicts their later ones."""
+    visits, tasks = bench.rows("visits.jsonl"), defaultdict(set)
+    for visit in visits:
+        tasks[visit["user"]].add(int(visit["task"]))
+    early, late = [], []
+    for visit in visits:
+        (early if int(visit["task"]) <= statistics.median(tasks[visit["user"]]) else late).append(visit)
+    useful = np.array([visit.pop("useful") for visit in late])
+    answer = ok(bench.stack.client.post("/feedback/analyze", json={"visits": early, "predict": late}))
+    dwell = [visit["behaviour"]["dwell_s"] for visit in late]
+    for name, scores in (("dwell alone", np.array(dwell)), ("P(useful)", np.array(answer["predictions"]))):
+        print(f"AUC of {name}: {(np.sign(scores[useful, None] - scores[~useful]).mean() + 1) / 2:.3f}")
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (latency, texts, recommendations, pictures)}
+    parts = {part.__name__: part for part in (latency, texts, recommendations, pictures, usefulness)}
     parser = arguments(__doc__)
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
-    parser.add_argument("--cases", type=int, default=100, help="of each part, at most")
+    parser.add_argument(
+        "--cases", type=int, default=100, help="of each part but the texts, which ask every query"
+    )
     parser.add_argument("--split", default="test")
     parser.add_argument("--texts", nargs="+", default=["cranfield", "nfcorpus"])
     parser.add_argument("--cutoff", action="store_true", help="page through the matches only")

@@ -5,6 +5,7 @@ import pytest
 
 from forage.event_log import EventLog, LoggedEvent
 from forage.visits import Visit
+from forage_feedback.recording import KEPT_OF_A_SESSION
 from tests.api import bearer, ids, ok, refusal
 from tests.feedback.behaving import event, exported, page, pets, post, send, strengths
 from tests.stack import eventually
@@ -138,3 +139,13 @@ def test_feedback_goes_with_its_index(index, redis):
     assert redis.keys(pattern)
     ok(index.client.delete(index.path))
     eventually(lambda: not redis.keys(pattern))
+
+
+def test_a_session_keeps_its_latest_events_and_every_hide(index):
+    answer = index.add(pets()).search("guide")
+    hidden, early, busy, *_ = ids(answer)
+    send(index, event(answer, hidden, "hide"), event(answer, early))
+    for _ in range(KEPT_OF_A_SESSION // 1000):
+        send(index, *(event(answer, busy, "scroll", 0.5) for _ in range(1000)))
+    assert strengths(index, answer).keys() == {hidden, busy}
+    assert len(exported(index)) == KEPT_OF_A_SESSION + 2

@@ -131,3 +131,11 @@ def test_a_session_is_not_shared_between_users(guides):
     answer = guides.search("guide", user_id="cy")
     refused = guides.post("search", session_id=answer["session_id"], user_id="di")
     assert refusal(refused) == (404, "session_not_found")
+
+
+def test_an_erasure_that_could_not_reach_the_query_counts_is_an_error(stack, guides):
+    like(guides, "eve", "guide", "koi")
+    path = f"{guides.path}/users/eve"
+    with stack.frozen("completion"):
+        assert refusal(guides.client.delete(path)) == (503, "unavailable")
+    assert ok(guides.client.delete(path)) == {"sessions": 0, "events": 0, "profile": False}

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from forage.records import BadRecord, Format, read_records
+from forage.records import BadRecord, read_records
 from forage.values import as_number
 from forage_cli.failure import CommandError
+from forage_cli.indexing.record_file import format_of
 from forage_cli.terminal import say
 
 _NAMED = ("user", "task", "useful")
@@ -14,9 +15,8 @@ _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 def read_visits(path: Path) -> dict[str, list[dict[str, Any]]]:
     """The body of an analysis. Visits whose `useful` is empty are to be predicted."""
-    format = Format.JSON_LINES if path.suffix.lower() in (".json", ".jsonl", ".ndjson") else Format.CSV
     rows = []
-    for record in read_records(path.read_bytes(), format, _NAMED):
+    for record in read_records(path.read_bytes(), format_of(path), _NAMED):
         if isinstance(record, BadRecord):
             raise CommandError(record.message)
         nested = record.pop("behaviour") if isinstance(record.get("behaviour"), dict) else {}

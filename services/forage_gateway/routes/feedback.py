@@ -22,7 +22,7 @@ from forage_gateway.routes.search import hits_of
 
 routes = router("feedback")
 
-_SECONDS, _ANALYSIS_SECONDS = 30, 120
+_SECONDS, _ANALYSIS_SECONDS = 10, 120
 _LINES_AT_ONCE = 500
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from forage.catalog import Index
-from forage.hilbert.behaviour import hidden_in, judgements_of, visits_of
+from forage.hilbert.behaviour import hidden_in, judgements_of
 from forage.sessions import Session
 from forage.v1.common_pb2 import Judgement
 from forage.v1.retrieval_pb2 import Placement
@@ -21,7 +21,7 @@ def steer(query: SavedQuery, session: Session) -> None:
     request = query.request
     request.excluded_ids.extend(sorted(hidden_in(session.events).difference(request.excluded_ids)))
     request.state.ClearField("judgements")
-    request.state.judgements.extend(judgements_of(visits_of(session.id, session.events, query.need)))
+    request.state.judgements.extend(judgements_of(session.id, session.events, query.need))
 
 
 def tastes_of(user_id: str | None, index: Index, using: Backends) -> list[Judgement]:

@@ -1,5 +1,6 @@
 """From a session's events to visits, and from visits to the state. The order of the events never matters."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -20,7 +21,7 @@ ASSUMED = Meaning.assumed(
 
 BARE_CLICK = 0.55
 # Of a need, so that a long session costs a search no more than a short one.
-_JUDGEMENTS = 16
+_JUDGEMENTS = 24
 
 
 def standardised(behaviours: Iterable[Mapping[str, float]]) -> Doubles:
@@ -63,15 +64,18 @@ def hidden_in(log: SessionEvents) -> set[str]:
     return {event.object_id for event in log.events if event.action_name == "hide"}
 
 
-def judgements_of(visits: Sequence[Visit]) -> list[Judgement]:
-    """The latest, in an order of their own, so that not even rounding depends on how they came."""
+def judgements_of(session_id: str, log: SessionEvents, need: int) -> list[Judgement]:
+    """Of the visits that lie furthest along the need's pages, which is the same in any order of arrival."""
+    places = sorted(((e.query or math.inf, e.position), e.object_id) for e in log.events if e.need == need)
+    place_of = {id: place for place, id in places}
+    visits = sorted(visits_of(session_id, log, need), key=lambda v: (place_of[v.object_id], v.object_id))
     return [
         Judgement(
             id=visit.object_id,
             weight=(visit.strength - NEUTRAL) / (BARE_CLICK - NEUTRAL),
             passed_over=visit.passed_over,
         )
-        for visit in sorted(visits[-_JUDGEMENTS:], key=lambda visit: visit.key)
+        for visit in visits[-_JUDGEMENTS:]
     ]
 
 
