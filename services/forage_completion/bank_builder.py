@@ -9,6 +9,7 @@ from redis import Redis
 
 from forage.catalog import Index
 from forage.encoder_client import EncoderClient
+from forage.errors import Code, ForageError
 from forage.queries.versions import register
 from forage.retrieval_client import RetrievalClient
 from forage.v1.common_pb2 import Scope
@@ -30,14 +31,20 @@ class BankBuilder:
         self._redis, self._retrieval, self._encoder, self._size = redis, retrieval, encoder, size
 
     def build(self, index: Index, log: QueryLog, others: Sequence[Source]) -> Bank | None:
-        """None if there are no phrases or no pictures."""
+        """None if there are no phrases, no pictures, or no longer the model that saw them."""
         space = index.contents.picture_space
         if not space:
             return None
         stored = self._stored(index)
         weights = _most_useful(others, stored, int(self._size * _SHARE_BESIDE_LOG))
         weights |= _most_useful([Source(log.queries)], stored, self._size - len(weights))
-        vectors = self._vectors(index, list(weights), stored)
+        try:
+            vectors = self._vectors(index, list(weights), stored)
+        except ForageError as error:
+            # Waiting would not mend it, and searches of the index already name the cause.
+            if error.code is Code.MODEL_MISMATCH:
+                return None
+            raise
         if not vectors or not (sample := self._sample(index)):
             return None
         return Bank(weights, vectors, space, sample, log.wishes, self._wanted_pictures(index, log))

@@ -17,7 +17,6 @@ from forage_completion.word_model import WordModel, repeats
 _OTHER_READING = 0.3
 # The worth of completions from one word less of context.
 _SHORTER_CONTEXT = 0.3
-_NOVELTY = 2
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Sources:
                 worths[mended] = _OTHER_READING if known else _OTHER_READING**2
         least = min(known.values(), default=1)
         # What the queries yet to be typed weigh together. Where documents alone know the prefix, they lead.
-        novel = _NOVELTY * math.sqrt(sum(known.values())) if max(known.values(), default=0) >= 1 else least
+        novel = math.sqrt(sum(known.values())) if max(known.values(), default=0) >= 1 else least
         guesses: list[tuple[Mapping[str, float], float]] = []
         if self.model and sum(weight > novel / 2 for weight in known.values()) < enough:
             for reading, worth in worths.items():

@@ -17,7 +17,7 @@ _LONGEST_VALUE = 80
 _LONGEST_WORD = 40
 _LONGEST_PHRASE = 3
 
-_ADDRESS = re.compile(r"(?<!\S)(?:www\.|\S*?(?:@|://|\\|/\S*[./]\w))\S*")
+_ADDRESS = re.compile(r"(?<!\S)(?:www\.|\S{0,200}?(?:@|://|\\|/\S{0,200}[./]\w))\S*")
 _CLAUSE_END = re.compile(r"""[;!?()\[\]{}<>|"“”«»。，、！？：；「」《》（）၊။]|[.,:](?!\w)| [-–—] """)
 _EDGES = "'‘’`*_#-–—/=+&~^$%.,:…"
 _JOINER = re.compile(r"[-/_,.]")

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 # It rests this many times as long as its last making took, so a stream of changes costs little.
 _REST = 20
 _LONGEST_REST_SECONDS = 300
+_RETRY_SECONDS = 2
 
 
 class Refreshed(Generic[T]):
@@ -44,6 +45,7 @@ class Refreshed(Generic[T]):
             self.value, self.version = make(), version
         except Exception as error:
             log.warning("Completions go on with older data: %r", error)
+            time.sleep(_RETRY_SECONDS)
         ended = time.monotonic()
         self._rested_at = ended + min(_REST * (ended - started), _LONGEST_REST_SECONDS)
         making.set_result(None)

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 
 from forage.queries.imported import Batch, LoggedQuery
 from forage.queries.typed import Entry, TypedQuery
+from forage.text.dictionary import dictionary
 from forage_completion import evidence
 from forage_completion.finishing import left_standing
 from forage_completion.log import QueryLog
 from forage_completion.phrases import Phrases
 from forage_completion.settings import CompletionSettings
+from forage_completion.word_model import WordModel
 
 DAY = 24 * 3600
 COUNTS = st.dictionaries(st.text("abé天", min_size=1, max_size=4), st.integers(1, 5))
@@ -79,3 +81,22 @@ def test_a_phrase_gains_when_it_was_asked_of_similar_pictures():
     assert evidence.from_neighbours(similarities, wanted) == pytest.approx(
         0.55 * np.log([1.5, 1, 0.5]), abs=1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("prefix", "best"),
+    [
+        ("trains to new y", "trains to new york"),
+        ("flights to cincinn", "flights to cincinnati"),
+        ("hotels in südbahn", "hotels in südbahnhof"),
+        ("上海天气", "上海天气预报"),
+    ],
+)
+def test_the_word_model_completes_what_no_query_began(prefix, best):
+    cities = ["new york", "rome", "oslo", "nordbahnhof"]
+    queries = [f"{kind} {city}" for kind in ("flights to", "hotels in") for city in cities]
+    model = WordModel([*queries, "yarn", "yellow yarn", "北京天气预报"])
+    chances = model.complete(prefix, 10, dictionary("en"))
+    assert max(chances, key=chances.get) == best
+    assert sum(chances.values()) <= 1
+    assert not any(text.count("hotels") > 1 or text.count("flights") > 1 for text in chances)

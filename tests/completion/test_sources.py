@@ -65,6 +65,15 @@ def test_a_prefix_never_seen_is_completed_from_endings(index):
     assert offered(index, "blue ya") == ["blue yarn"]
 
 
+def test_a_large_log_guesses_freely_but_after_what_documents_hold(index):
+    index.add([{"id": 1, "title": "zebra print rug"}])
+    import_log(index, {f"room {n} {end}": 1 for n in range(600) for end in ("price", "photos")})
+    assert set(offered(index, "suite 7 p")[:3]) == {"suite 7 price", "suite 7 photos", "suite 7 print"}
+    assert offered(index, "zebra p")[0] == "zebra print rug"
+    block(index, "photos")
+    assert "suite 7 photos" not in offered(index, "suite 7 p")
+
+
 @pytest.mark.parametrize("prefix", ["elcetric k", "eletric ke", "electric kettel", "leectr", "electirc"])
 def test_a_typo_in_a_prefix_is_forgiven(index, prefix):
     index.add(shop())

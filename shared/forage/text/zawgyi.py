@@ -68,7 +68,7 @@ def readings(prefix: str) -> list[str]:
     """The Unicode for text that is still being typed, the likeliest first. Its first keys fit either."""
     if not _PHRASE.search(prefix):
         return [prefix]
-    ready = _AWAITS_ITS_LETTER.sub("", prefix)
+    ready = _AWAITS_ITS_LETTER.sub("", prefix) or prefix
     as_zawgyi = _PHRASE.sub(lambda m: "".join(map(_convert_cluster, _CLUSTER.findall(m[0]))), ready)
     likeliest = as_zawgyi if _zawgyi_phrases(prefix) else prefix
     return list(dict.fromkeys([likeliest, as_zawgyi, prefix]))
