@@ -16,11 +16,11 @@ from forage_retrieval.store.documents import text_vectors
 from forage_retrieval.store.records import Keys, key_of
 from forage_retrieval.view import View
 
-_BY_MEANING, _BY_WORDS = 1.5, 2.0
+_BY_MEANING, _BY_WORDS = 2.0, 3.0
 _PASSED_OVER = 0.4
 # The feedback has half its full say when the judgements' weights sum to this.
 _HALF_SURE = 1.0
-_TERMS, _CHARACTERS_READ = 40, 4000
+_TERMS, _TERMS_WEIGHED, _CHARACTERS_READ = 40, 200, 4000
 
 
 class LikedTexts:
@@ -37,7 +37,7 @@ class LikedTexts:
             for term in held:
                 if judgement.weight > 0 and term in said:
                     terms[term] += judgement.weight / len(held)
-        self._terms = {t: terms[t] for t in nlargest(_TERMS, sorted(terms), terms.__getitem__)}
+        self._terms = self._telling(terms)
         self._probe = self._rocchio()
 
     def directions(self, keys: Iterable[int]) -> dict[int, Floats]:
@@ -65,6 +65,13 @@ class LikedTexts:
             liked = [Among([key_of(judgement.id) for judgement in self.judgements])]
             gains += _BY_WORDS * bm25 / self._documents.bm25(self._terms, liked, 1).values.max(initial=1e-6)
         return [Part("feedback", (), gains * self._weight / (self._weight + _HALF_SURE))]
+
+    def _telling(self, shares: Mapping[str, float]) -> dict[str, float]:
+        """The terms that are commonest in the likes and rarest elsewhere, as a query for BM25."""
+        commonest = nlargest(_TERMS_WEIGHED, sorted(shares), shares.__getitem__)
+        idf = {term: sum(self._documents.idf([term])) for term in commonest}
+        best = nlargest(_TERMS, commonest, lambda term: shares[term] * idf[term])
+        return {term: shares[term] * idf[term] ** 0.5 for term in best}
 
     def _rocchio(self) -> Floats | None:
         known = self.directions(key_of(id) for j in self.judgements for id in (j.id, *j.passed_over))
