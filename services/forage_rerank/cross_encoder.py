@@ -14,6 +14,7 @@ from forage.models.cache import Built
 from forage.models.scripts import mostly_in
 from forage.models.sessions import open_session, usable_cores
 from forage.settings import Settings
+from forage.text.segmenter import segments
 from forage.vectors import Floats
 from forage_rerank.pairs import GRAPH, PairReader
 from forage_rerank.prepare import prepare
@@ -23,10 +24,12 @@ log = logging.getLogger(__name__)
 # Further pages of a search ask for the same pairs again.
 _REMEMBERED_PAIRS = 4096
 _LOADING_SECONDS = 5
+# Models of this kind learn from web searches of about this many words.
+_FAMILIAR_WORDS = 5
 
 
 class CrossEncoder:
-    weight = 0.5
+    weight = 1.2
     depth = 20
     reads_openings = False
 
@@ -41,6 +44,11 @@ class CrossEncoder:
     def reads(self, text: str) -> bool:
         """Its scores are noise in a script that it was not trained on."""
         return mostly_in(self._scripts, text)
+
+    def weight_for(self, query: str) -> float:
+        """It does worse than the first stage on a lone keyword, and ever less well on longer queries."""
+        words = sum(query[start].isalnum() for start, _ in segments(query))
+        return self.weight * min(1, (_FAMILIAR_WORDS / words) ** 2) if words > 1 and self.reads(query) else 0
 
     def score(self, query: str, passages: Sequence[str]) -> Floats:
         """Logits of relevance."""

@@ -38,8 +38,8 @@ class NeuralStage:
             return ranking
         query = ", ".join(vector.phrase for vector in wanted)
         direction = unpack(state.text_gist or wanted[0].text)
-        scorer, reads = self._scorer(index)
-        if not reads(query):
+        scorer, weight, reads = self._scorer(index, query)
+        if not weight:
             return ranking
 
         analyser, passages = self._analyser_for(index.settings.language), {}
@@ -54,14 +54,14 @@ class NeuralStage:
         neural = score_until(deadline, scorer, query, list(passages.values()))
         read = list(passages)[: len(neural)]
         first = ranking.scores[read]
-        return ranking.lifted("rerank", read, blend(first, neural, scorer.weight) - first)
+        return ranking.lifted("rerank", read, blend(first, neural, weight) - first)
 
-    def _scorer(self, index: Index) -> tuple[Scorer, Callable[[str], bool]]:
-        """With it, which texts it can read. A trained ranker has learnt the index's own script."""
+    def _scorer(self, index: Index, query: str) -> tuple[Scorer, float, Callable[[str], bool]]:
+        """With it, its weight and which texts it can read. A trained ranker knows its own script."""
         if trained := self._trained(index):
-            return trained, lambda _: True
+            return trained, trained.weight, lambda _: True
         default = self._default.get()
-        return default, default.reads
+        return default, default.weight_for(query), default.reads
 
 
 def score_until(deadline: float, scorer: Scorer, query: str, passages: Sequence[str]) -> Floats:

@@ -54,6 +54,11 @@ def test_it_knows_which_scripts_it_cannot_read(model):
     assert not any(map(model.reads, FOREIGN_TEXTS[:2] + FOREIGN_TEXTS[3:]))
 
 
+def test_its_say_is_greatest_on_short_questions(model):
+    queries = ["tides", "why tides?", "what is it that makes the tides rise and fall", FOREIGN_TEXTS[0], "?!"]
+    assert [model.weight_for(query) for query in queries] == pytest.approx([0, 1.2, 0.3, 0, 0])
+
+
 def test_a_spent_budget_ends_the_scoring_after_the_best_few(model):
     passages = [f"Passage number {n}." for n in range(25)]
     in_time = score_until(float("inf"), model, "numbers", passages)

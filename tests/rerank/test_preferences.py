@@ -39,16 +39,16 @@ def test_a_preference_leads_and_never_lifts_what_is_off_topic(volcanoes, prefer,
 
 def test_the_command_takes_both_stages(stack, volcanoes):
     options = ["--rerank", "--tone", "negative", "--explain", "--json", "--index", volcanoes.name]
-    hits = json.loads(stack.forage("search", "volcano", *options).stdout)["hits"]
-    expected = volcanoes.search("volcano", rerank=True, prefer={"tone": "negative"}, explain=True)["hits"]
+    hits = json.loads(stack.forage("search", "a volcano", *options).stdout)["hits"]
+    expected = volcanoes.search("a volcano", rerank=True, prefer={"tone": "negative"}, explain=True)["hits"]
     assert hits == expected
 
 
 def test_pages_keep_the_preference(volcanoes):
     body = {"prefer": {"reading": "hard", "tone": -0.5}, "rerank": True}
-    first = volcanoes.search("volcano", limit=1, **body)
+    first = volcanoes.search("a volcano", limit=1, **body)
     rest = volcanoes.search(query_id=first["query_id"], offset=1)
-    assert ids(first) + ids(rest) == ids(volcanoes.search("volcano", **body))
+    assert ids(first) + ids(rest) == ids(volcanoes.search("a volcano", **body))
 
 
 @pytest.mark.parametrize(
