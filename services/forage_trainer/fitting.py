@@ -15,6 +15,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from forage.errors import Code, ForageError
 from forage.trained.request import Plan
 from forage.trained.store import Check
 from forage_trainer.lesson import Lesson
@@ -45,7 +46,7 @@ class Progress(BaseModel):
 
     @property
     def checks_since_best(self) -> int:
-        return len(self.checks) - 1 - int(np.nanargmin([check.held_out for check in self.checks]))
+        return len(self.checks) - 1 - int(np.argmin([check.held_out for check in self.checks]))
 
 
 class Fitting:
@@ -108,6 +109,9 @@ class Fitting:
         lesson.network.eval()
         batches = _batches(lesson.held_out, lesson.cases_a_step)
         loss = sum(len(cases) * lesson.loss(cases, random).item() for cases in batches) / len(lesson.held_out)
+        if not math.isfinite(loss + sum(progress.recent)):
+            message = f"The loss is no longer a number at step {progress.step}. Try another `seed`."
+            raise ForageError(Code.INTERNAL, message)
         check = Check(
             epoch=round(progress.step / self._steps_an_epoch, 2),
             training=round(float(np.mean(progress.recent)), 4) if progress.recent else None,

@@ -8,12 +8,10 @@ from forage.catalog import Definition, Index
 from forage.trained.request import Role, role_of
 from forage.trained.store import Manifest, ModelStore
 from forage_trainer.examples import Split, examples_of, split
-from forage_trainer.workshop import Workshop
+from forage_trainer.workshop import LEARNT, PREPARED, Workshop
 
 # Each of these has `prepare(workshop, split, device) -> Lesson`.
 _LESSONS = {Role.RANKER: "forage_trainer.rankers.lesson"}
-# The job's progress when learning begins and ends.
-_PREPARED, _LEARNT = 0.1, 0.9
 
 
 def train(workshop: Workshop) -> dict[str, Any]:
@@ -33,8 +31,8 @@ def _make(workshop: Workshop, examples: Split, store: ModelStore) -> Manifest:
     device = set_up_torch(workshop.threads, plan.seed)
     lesson = import_module(_LESSONS[role]).prepare(workshop, examples, device)
     fitting = Fitting(lesson, plan, workshop.folder, workshop.checkpoint_seconds)
-    progress = fitting.run(lambda share: workshop.report(_PREPARED + share * (_LEARNT - _PREPARED)))
-    workshop.report(_LEARNT)
+    progress = fitting.run(lambda share: workshop.report(PREPARED + share * (LEARNT - PREPARED)))
+    workshop.report(LEARNT)
 
     rival = workshop.catalog.get(workshop.job.index).settings.models.get(role)
     verdict = lesson.judge(rival)

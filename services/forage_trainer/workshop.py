@@ -20,6 +20,8 @@ from forage.trained.jobs import Job, Jobs, workshops
 from forage.v1.common_pb2 import Scope
 from forage.v1.encoder_pb2 import PURPOSE_QUERY
 
+# The job's progress when learning begins and ends.
+PREPARED, LEARNT = 0.1, 0.9
 # Of each index. One job prepares far fewer, so it never loses its own.
 _MOST_KEPT = 12
 

@@ -76,7 +76,7 @@ class Bert(Network):
         self.lower = nn.ModuleList(kept[:-tuned_layers]).requires_grad_(False)
         self.upper = nn.ModuleList(kept[-tuned_layers:])
         # Frozen layers cannot learn to spot shared tokens, so the tuned ones are told. At first, 0 is added.
-        self.marks = nn.Parameter(torch.zeros(_MARKS, width))
+        self.mark_vectors = nn.Parameter(torch.zeros(_MARKS, width))
         # A published head fits only the last layer, and only if it gives one score.
         self.has_published_head = (
             count == config["num_hidden_layers"]
@@ -97,7 +97,7 @@ class Bert(Network):
         return x, marks
 
     def learnt(self, x: Tensor, marks: Tensor) -> Tensor:
-        x = x + functional.embedding(marks, self.marks)
+        x = x + functional.embedding(marks, self.mark_vectors)
         *middle, last = self.upper
         for layer in middle:
             x = layer(x, x, marks)
@@ -109,7 +109,7 @@ class Bert(Network):
         groups = [
             {"params": self.upper.parameters(), "lr": _TUNING_RATE},
             {"params": self.head.parameters(), "lr": _TUNING_RATE if self.has_published_head else _NEW_RATE},
-            {"params": [self.marks], "lr": _NEW_RATE},
+            {"params": [self.mark_vectors], "lr": _NEW_RATE},
         ]
         return [Adam(groups)]
 

@@ -13,7 +13,7 @@ from forage.v1.rerank_pb2 import Reranking, RerankRequest
 from forage.v1.retrieval_pb2 import Include, SearchRequest
 from forage.vectors import pack, unpack
 from forage_trainer.examples import Need
-from forage_trainer.workshop import Workshop
+from forage_trainer.workshop import PREPARED, Workshop
 
 _FILE = "shortlists.json"
 
@@ -49,7 +49,11 @@ def shortlists(workshop: Workshop, needs: Sequence[Need]) -> list[Shortlist]:
 
     def build(folder: Path) -> None:
         analyser = Analyser(workshop.index.settings.language)
-        found = [_shortlist(need, workshop, analyser) for need in needs if not need[0].like]
+        found = []
+        for number, need in enumerate(needs):
+            workshop.report(PREPARED * number / len(needs))
+            if not need[0].like:
+                found.append(_shortlist(need, workshop, analyser))
         (folder / _FILE).write_bytes(_SHORTLISTS.dump_json(found))
 
     folder = workshop.kept("shortlists", (needs, workshop.plan.passage), build)
