@@ -36,7 +36,9 @@ def _query(record: dict[str, Any]) -> str:
         raise ValueError(f"`q` is missing among the fields {list(record)!r:.200}. It holds the query.")
     q = record["q"]
     text = shown(str(q)) if type(q) in (str, int) else ""
-    if not 0 < len(text) <= MAX_CHARACTERS:
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"`q` has {len(text):,} characters, and may have {MAX_CHARACTERS}: {text[:60]!r}…")
+    if not text:
         raise ValueError(f"`q` is {q!r:.60}. It should be a text of 1 to {MAX_CHARACTERS} characters.")
     return text
 
