@@ -79,6 +79,13 @@ def test_numbers_sort_before_strings_and_missing_values_last(goods, sort, expect
     assert "".join(ids(goods.search(sort=[sort]))) == expected
 
 
+def test_accents_only_break_ties(index):
+    names = ["Eclair", "Éclair", "egg", "Émile", "Eva", "Müller", "Murphy"]
+    index.add([{"id": name} for name in names])
+    assert ids(index.search(sort=["id:asc"])) == names
+    assert ids(index.search(sort=["id:desc"], limit=3)) == names[:-4:-1]
+
+
 def test_browsing_and_searching_sort_alike(index):
     """They take different ways: one asks the engine for the first few, the other orders all its matches."""
     chance = random.Random(7)

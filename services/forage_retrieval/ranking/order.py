@@ -4,6 +4,7 @@ A field's numbers and dates come before its strings, and documents without it la
 list, the value that would come first counts.
 """
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -16,6 +17,8 @@ from forage_retrieval.store.documents import DocumentStore
 # Ordering by id means reading every id. A larger tie stays in the store's own order, which is as stable.
 _LARGEST_TIE_BY_ID = 10_000
 _EVERY_VALUE = 2**32
+# Not every combining mark: in Burmese or Hindi they are letters.
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
 
 
 def arrange(
@@ -93,4 +96,4 @@ def _by_field(values: Mapping[int, list[float] | list[str]], descending: bool) -
 
 def _alphabetical(word: str) -> tuple[str, str]:
     """Case and accents only break ties: "Éclair" stands among the e's."""
-    return unicodedata.normalize("NFKD", word.casefold()), word
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold())), word
