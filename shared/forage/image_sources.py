@@ -1,4 +1,4 @@
-"""Turns the value of an `image` field into a file's bytes: base64, a `data:` URL, or an allowed http(s) URL."""
+"""Turns the value of an `image` field into bytes: base64, a `data:` URL, or an allowed http(s) URL."""
 
 import binascii
 import time
@@ -12,6 +12,7 @@ from forage.settings import MEGABYTE
 
 _MAX_BYTES = 75 * MEGABYTE
 _MAX_REDIRECTS = 5
+_PORTS = range(2**16)
 _URL_SAFE = str.maketrans("-_", "+/", " \t\r\n")
 
 
@@ -63,6 +64,8 @@ class ImageSources:
 
     def _check_host(self, url: httpx.URL, field: str) -> None:
         port = url.port or (443 if url.scheme == "https" else 80)
+        if port not in _PORTS:
+            raise httpx.InvalidURL(f"a port is a number up to {_PORTS[-1]}")
         if self._hosts.isdisjoint({url.host, f"{url.host}:{port}"}):
             raise ForageError(
                 Code.IMAGE_HOST_NOT_ALLOWED,

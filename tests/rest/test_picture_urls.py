@@ -62,6 +62,17 @@ def test_each_bad_url_has_an_error_of_its_own(index, server):
     assert "/unlisted" not in server.asked
 
 
+def test_an_impossible_port_costs_one_document(index, server):
+    # The system would wrap the first around to the server's port.
+    ports = [server.server_port + 2**16, 10**20, server.server_port]
+    task = index.write([{"id": n, "image": f"http://127.0.0.1:{port}/good"} for n, port in enumerate(ports)])
+    assert [(failure["id"], failure["code"]) for failure in task["failed"]] == [
+        ("0", "image_fetch_failed"),
+        ("1", "image_fetch_failed"),
+    ]
+    assert ids(index.search()) == ["2"]
+
+
 def test_an_example_is_fetched_from_listed_hosts_only(index, server):
     index.add([{"id": "1", "image": encoded(shape("circle", "red"))}])
     assert ids(index.search(image=f"http://127.0.0.1:{server.server_port}/good")) == ["1"]
