@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 from forage.text.wording import lookup_key
 
-# For a candidate that adds nothing to the prefix, or lacks an accent that was typed.
-_LESS_USEFUL = 0.01
+# For a candidate that adds nothing to the prefix, or lacks an accent that was typed. Even the log's most
+# popular query then comes after the others.
+_LESS_USEFUL = 1e-7
 # In searches. A spelling that this many people choose is their language's, and keeps its own place.
 _SPELLING_OF_ITS_OWN = 3
 

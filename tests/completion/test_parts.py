@@ -12,6 +12,7 @@ from forage_completion import evidence
 from forage_completion.finishing import left_standing
 from forage_completion.log import QueryLog
 from forage_completion.phrases import Phrases
+from forage_completion.ranking import ranked
 from forage_completion.settings import CompletionSettings
 from forage_completion.word_model import WordModel
 
@@ -100,3 +101,8 @@ def test_the_word_model_completes_what_no_query_began(prefix, best):
     assert max(chances, key=chances.get) == best
     assert sum(chances.values()) <= 1
     assert not any(text.count("hotels") > 1 or text.count("flights") > 1 for text in chances)
+
+
+def test_what_was_typed_goes_first_however_popular_the_rest():
+    weights = {"cafe": 60_000, "café": 50_000, "café au lait": 1}
+    assert ranked(weights, {}, "café", 1)[0][0] == "café au lait"
