@@ -26,9 +26,8 @@ class View:
     def of(cls, scope: Scope, index: Index, store: Store) -> "View":
         asked = [filters.parse(source) for source in scope.filters]
         bound = [filters.parse(scope.key_filter)] if scope.key_filter else []
-        view = cls(
-            index, store, [spelt_out(f, store.documents) for f in (*bound, *asked)], scope.displayed_only
-        )
+        where = [spelt_out(f, store.documents, index.settings.image_field) for f in (*bound, *asked)]
+        view = cls(index, store, where, scope.displayed_only)
         view.check_fields("filter", (field for parsed in asked for field in filters.fields_of(parsed)))
         return view
 

@@ -67,7 +67,7 @@ def searched_texts(
 
 
 def is_displayed(field: str, settings: IndexSettings) -> bool:
-    return field == settings.id_field or is_listed(field, settings.displayed_fields)
+    return field in (settings.id_field, settings.image_field) or is_listed(field, settings.displayed_fields)
 
 
 def displayed(fields: Mapping[str, Any], settings: IndexSettings) -> dict[str, Any]:

@@ -34,6 +34,11 @@ class Exists:
 
 
 @dataclass(frozen=True)
+class HasPicture:
+    """What `EXISTS` means for an index's image field, whose value is not kept."""
+
+
+@dataclass(frozen=True)
 class Not:
     operand: "Filter"
 
@@ -48,7 +53,7 @@ class Or:
     operands: tuple["Filter", ...]
 
 
-Filter = OneOf | Compare | Exists | Not | And | Or
+Filter = OneOf | Compare | Exists | HasPicture | Not | And | Or
 
 _GRAMMAR = r"""
 ?any_of: all_of (_OR all_of)*

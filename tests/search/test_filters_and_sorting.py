@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from tests.api import Index, ids
+from tests.api import Index, encoded, ids
+from tests.samples import shape
 
 DOCUMENTS = [
     {"id": "a", "price": 10, "colour": "red", "tags": ["new", "sale"], "added": "2026-01-05", "stock": True},
@@ -48,6 +49,8 @@ def goods(stack):
         ("NOT EXISTS colour", "de"),
         ("(tags NOT EXISTS)", "bde"),
         ("size.cm > 20", "b"),
+        ("size EXISTS", "b"),
+        ("size NOT EXISTS", "acde"),
         ("added > 2026-02-01", "b"),
         ("stock = true", "a"),
         ("code = 007", "c"),
@@ -61,6 +64,14 @@ def goods(stack):
 )
 def test_filters(goods, filter, expected):
     assert "".join(ids(goods.search(filter=filter))) == expected
+
+
+def test_a_filter_can_ask_for_a_picture(index):
+    index.configure(displayed_fields=["title"])
+    index.add([{"id": "with", "image": encoded(shape("circle", "red"))}, {"id": "without", "title": "mug"}])
+    assert ids(index.search(filter="image EXISTS", key=index.key())) == ["with"]
+    assert index.delete(filter="image NOT EXISTS")["result"] == {"deleted": 1}
+    assert ids(index.search()) == ["with"]
 
 
 def test_any_field_can_be_counted(goods):

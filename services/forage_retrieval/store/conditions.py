@@ -78,6 +78,8 @@ def _condition(part: Condition) -> edge.Filter:
             return edge.Filter(must=[_range(field, **{bound: number})])
         case filters.Exists(field):
             return edge.Filter(must_not=[edge.IsEmptyCondition(path(KEYWORDS, field))])
+        case filters.HasPicture():
+            return edge.Filter(must_not=[edge.IsEmptyCondition("record.picture_size")])
         case filters.Not(operand):
             return edge.Filter(must_not=[_condition(operand)])
         case filters.And(operands):

@@ -71,7 +71,8 @@ class Indexer:
                 self._delete([key_of(id) for id in items])
                 outcome = Outcome(len(items))
             case Action.DELETE_MATCHING:
-                matching = spelt_out(filters.parse(items[0]), self._store.documents)
+                image_field = self._index.settings.image_field
+                matching = spelt_out(filters.parse(items[0]), self._store.documents, image_field)
                 batches = self._store.documents.batches([matching], 10_000)
                 outcome = Outcome(1, result={"deleted": sum(map(self._delete, batches))})
         if write.ends_task:
