@@ -1,8 +1,6 @@
 """The `forage` command."""
 
-import importlib
 import io
-import pkgutil
 import sys
 from typing import Any
 
@@ -10,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from forage.errors import ForageError
-from forage_cli import commands
+from forage_cli.commands import analyze, evaluate, index, search, serve, train
 from forage_cli.failure import CommandError
 
 
@@ -40,5 +38,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+for group in (serve, index, search, analyze, evaluate, train):
+    app.add_typer(group.commands)

@@ -30,7 +30,7 @@ class Counter:
     def count(self) -> None:
         """Every replica calls this, and one at a time counts."""
         until, entries = time.time() - self._settle_seconds, self._typed.entries()
-        for name, key_filter in {(entry.query.index, entry.query.key_filter) for entry in entries}:
+        for name, key_filter in {(entry.query.index_name, entry.query.key_filter) for entry in entries}:
             # Where people search, a typo will come soon.
             if index := self._catalog.find(name):
                 self._corpora.prepare(index, key_filter)
@@ -40,7 +40,7 @@ class Counter:
         settled = [entry for entry in entries if entry.typed_at <= until]
         for query in left_standing(entries, until, self._settle_seconds):
             if query.worth_offering:
-                searches[query.index, query.uid, query.key_filter].append(query)
+                searches[query.index_name, query.uid, query.key_filter].append(query)
         votes = [(uid, self._votes_of(name, uid, key, qs)) for (name, uid, key), qs in searches.items()]
         with self._lock():
             # Another replica, or an erasure, may have taken some meanwhile.

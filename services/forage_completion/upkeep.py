@@ -38,7 +38,7 @@ class Upkeep:
     def _end_imports(self) -> None:
         imported = self._stores.imported
         for waiting in imported.waiting():
-            index = self._catalog.find(waiting.index)
+            index = self._catalog.find(waiting.index_name)
             if not index or index.uid != waiting.uid:
                 imported.finish(waiting, canceled=True)
                 continue

@@ -56,3 +56,9 @@ def test_an_empty_index_answers_with_nothing(index):
         {"sort": ["a:asc"], "facets": ["b"], "filter": "c = 1"},
     ):
         assert index.search(**body)["total"] == 0
+
+
+def test_a_picture_inside_an_object_is_refused_and_not_stored_as_text(index):
+    index.configure(image_field="media.photo")
+    [failure] = index.write([{"id": "1", "media": {"photo": "AAAA"}}])["failed"]
+    assert "top-level" in failure["message"]

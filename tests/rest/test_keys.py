@@ -1,3 +1,4 @@
+import re
 import time
 
 import httpx
@@ -42,16 +43,24 @@ def test_each_key_reaches_only_its_own_calls(stack, tenants):
     def allowed(key, name):
         calls = set()
         for path, methods in paths.items():
-            url = path.format(index=name, id="x", task_id="x", session_id="x")
+            url = re.sub(r"\{\w+\}", "x", path.replace("{index}", name))
             for method in methods:
                 answer = stack.client.request(method, url, json=[], headers=bearer(key))
                 if answer.status_code != 403 and path not in ("/livez", "/readyz"):
                     calls.add(methods[method]["summary"])
         return calls
 
+    searching = {"Search", "Find Patches", "Complete", "Record Events", "Recommend"}
     reading, sessions = {"Get Document", "Get Picture"}, {"Get Session", "Delete Session"}
-    writing = {"Replace Documents", "Merge Documents", "Delete Documents", "Get Task"}
-    assert allowed(tenants.key("search"), tenants.name) == {"Search", "Find Patches"} | reading | sessions
+    writing = {
+        "Replace Documents",
+        "Merge Documents",
+        "Delete Documents",
+        "Get Task",
+        "Import Queries",
+        "Clear Queries",
+    }
+    assert allowed(tenants.key("search"), tenants.name) == searching | reading | sessions
     assert allowed(tenants.key("write"), tenants.name) == reading | writing
     assert allowed(tenants.key("search", "write"), "another") == sessions | {"Get Task"}
 

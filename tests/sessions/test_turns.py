@@ -215,3 +215,13 @@ def test_a_bad_turn_leaves_the_state_as_it_was(goods, bad, refine):
         "search", q="red", session_id=answer["session_id"], refine=refine, **bad
     ).is_client_error
     assert session(goods, answer) == before
+
+
+def test_one_phrase_on_a_text_index_is_a_settled_need(goods):
+    assert session(goods, goods.search("kettle without a cord"))["state"]["entropy"] == 0
+
+
+def test_a_session_ends_with_its_index(index):
+    id = index.add([{"id": "1", "title": "kettle"}]).search("kettle")["session_id"]
+    ok(index.client.delete(index.path))
+    assert refusal(index.client.get(f"/sessions/{id}")) == (404, "session_not_found")

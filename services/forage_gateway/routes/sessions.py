@@ -117,4 +117,7 @@ def _own(key: Key, session_id: str, using: Backends) -> Session:
     session = using.sessions.find(session_id)
     if not session or not (key.is_admin or session.header.owner == key.id):
         raise session_not_found(session_id)
+    index = using.catalog.find(session.header.index)
+    if not index or index.edition != session.header.edition:
+        raise session_not_found(session_id)
     return session

@@ -110,7 +110,7 @@ class Search:
             query.need = _need_of(session, body)
         if body.q:
             opens_need = not refining and body.image is None and not body.like
-            wording.count(body.q, session.id, found.total, opens_need)
+            wording.count(body.q, found.total, opens_need)
         return self._page(query_id, session, query, found)
 
     def _further_page(self, query_id: str) -> Page:

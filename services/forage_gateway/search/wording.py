@@ -34,7 +34,7 @@ class Wording:
         with calling(Service.COMPLETION):
             return self.using.completion.Correct(request, timeout=_CORRECT_SECONDS).corrected or None
 
-    def count(self, q: str, session_id: str, total: int, opens_need: bool) -> None:
+    def count(self, q: str, total: int, opens_need: bool) -> None:
         """Tell of a search that was answered. One without hits is told too: it ends the one before it."""
         typed = TypedQuery(
             self.index.name,

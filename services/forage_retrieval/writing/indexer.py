@@ -10,7 +10,7 @@ from typing import Any
 from forage import filters
 from forage.catalog import Catalog, Index
 from forage.changes import Changes
-from forage.documents import id_of, searched_texts
+from forage.documents import id_of, leaves, searched_texts
 from forage.encoder_client import EncoderClient
 from forage.errors import Code, ForageError
 from forage.image_sources import ImageSources
@@ -119,6 +119,9 @@ class Indexer:
     def _draft(self, id: str, document: dict[str, Any], old: Record | None, merge: bool) -> Draft:
         image_field = self._index.settings.image_field
         fields = {name: value for name, value in document.items() if name != image_field}
+        if "." in image_field and any(inner == image_field for inner, _, _ in leaves(fields)):
+            message = f"`{image_field}` lies inside an object, and `image_field` must name a top-level field."
+            raise ForageError(Code.INVALID_DOCUMENT, message)
         picture = None
         if document.get(image_field) not in (None, ""):
             picture = Picture.of(self._tools.images.load(document[image_field], image_field))

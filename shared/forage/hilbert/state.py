@@ -31,6 +31,8 @@ def derive(turns: Mapping[int, Turn]) -> State:
     vectors: list[StateVector] = []
     for number, turn in turns.items():
         for clause in turn.clauses:
+            if not (clause.vector.phrase or clause.vector.picture or clause.vector.example):
+                continue  # it speaks of pictures alone, and the index has none
             new = StateVector()
             new.CopyFrom(clause.vector)
             new.turns.append(number)

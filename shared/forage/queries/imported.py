@@ -45,7 +45,7 @@ class Batch(NamedTuple):
 
 class WaitingImport(NamedTuple):
     task_id: str
-    index: str
+    index_name: str
     uid: str
     rows: int
 

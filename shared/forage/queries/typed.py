@@ -14,7 +14,7 @@ _KEPT_SECONDS = 600
 
 
 class TypedQuery(NamedTuple):
-    index: str
+    index_name: str
     uid: str
     # The key's filter; empty for none.
     key_filter: str
