@@ -13,8 +13,10 @@ from forage.models.source import WEIGHTS, Source, fetch
 from forage.models.weights import Weights
 from forage_trainer.rankers.interaction import Network
 
-# What was published moves gently, and what is new moves fast.
+# What was published moves gently. A new head, and with it the marks, must move fast.
 _TUNING_RATE, _NEW_RATE = 5e-5, 3e-3
+# A published head is far too sure of itself, and learning would go into shrinking its scores.
+_PUBLISHED_SHARPNESS = 0.35
 _MARKS = 5
 
 
@@ -83,6 +85,7 @@ class Bert(Network):
             and "BertForSequenceClassification" in config.get("architectures", ())
             and len(weights["classifier.bias"]) == 1
         )
+        self.sharpness = _PUBLISHED_SHARPNESS if self.has_published_head else 1
         self.head = (
             nn.Sequential(_linear(weights, "pooler.dense"), nn.Tanh(), _linear(weights, "classifier"))
             if self.has_published_head
@@ -106,12 +109,11 @@ class Bert(Network):
         return scores[:, 0, 0]
 
     def optimisers(self) -> list[Optimizer]:
-        groups = [
-            {"params": self.upper.parameters(), "lr": _TUNING_RATE},
-            {"params": self.head.parameters(), "lr": _TUNING_RATE if self.has_published_head else _NEW_RATE},
-            {"params": [self.mark_vectors], "lr": _NEW_RATE},
+        rate = _TUNING_RATE if self.has_published_head else _NEW_RATE
+        return [
+            Adam(self.upper.parameters(), _TUNING_RATE),
+            Adam([*self.head.parameters(), self.mark_vectors], rate),
         ]
-        return [Adam(groups)]
 
 
 def _linear(weights: Weights, name: str) -> nn.Module:

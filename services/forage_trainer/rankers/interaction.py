@@ -32,7 +32,7 @@ class Network(nn.Module):
     """Scores a batch of a reader's pairs."""
 
     # What the loss multiplies scores by. A score that ends in tanh could not otherwise be sure of anything.
-    sharpness: ClassVar[float] = 1
+    sharpness: float = 1
     # The axes of its inputs whose size may change.
     free_axes: ClassVar[tuple[int, ...]] = (0,)
     # Whether `frozen` is so slow that every epoch should show the same passages.
