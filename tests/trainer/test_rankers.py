@@ -37,7 +37,7 @@ def small_bert(tmp_path_factory):
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     tokenizer.save(str(folder / "tokenizer.json"))
     torch.manual_seed(0)
-    shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    shape = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
     config = BertConfig(vocab_size=len(pieces), num_labels=1, initializer_range=0.3, **shape)
     published = BertForSequenceClassification(config).eval()
     published.save_pretrained(folder)
@@ -46,6 +46,7 @@ def small_bert(tmp_path_factory):
 
 def start_of(model, small_bert):
     if model == "bert":
+        # Without its last layer it gets a new head, which learns in few steps.
         return PieceReader.load(small_bert[0]), Bert(fetch_bert(str(small_bert[0])), 2, 1)
     vectors = torch.randn(1 + SPARE_ROWS + len(TERMS), 24)
     vectors[0] = 0
