@@ -16,6 +16,8 @@ from forage_rerank.cross_encoder import LazyCrossEncoder
 from forage_rerank.ranking import Ranking
 
 _BETWEEN_CLOCK_CHECKS = 10
+# The cross-encoder reads all of a text shorter than a passage, so the first stage knows nothing that it lacks.
+_PASSAGE_TERMS, _MOST_TRUST = 100, 5
 
 
 class NeuralStage:
@@ -61,7 +63,8 @@ class NeuralStage:
         if trained := self._trained(index):
             return trained, trained.weight, lambda _: True
         default = self._default.get()
-        return default, default.weight_for(query), default.reads
+        trust = _PASSAGE_TERMS / (index.contents.mean_length or _PASSAGE_TERMS)
+        return default, default.weight_for(query) * min(max(trust, 1), _MOST_TRUST), default.reads
 
 
 def score_until(deadline: float, scorer: Scorer, query: str, passages: Sequence[str]) -> Floats:
