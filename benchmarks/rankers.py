@@ -74,7 +74,8 @@ class Trial:
     def _searched(self, rerank: bool) -> Json:
         options = {"limit": DEPTH, "cutoff": False, "rerank": rerank, "explain": True}
         answers, times = zip(*(timed(self._index.search, q, **options) for q, _ in self._test), strict=True)
-        alone = self._measured([by_the_ranker_alone(answer) for answer in answers])["MAP"] if rerank else None
+        moved = any("rerank" in hit["explain"]["signals"] for answer in answers for hit in answer["hits"])
+        alone = self._measured([by_the_ranker_alone(answer) for answer in answers])["MAP"] if moved else None
         return self._measured([ids(answer) for answer in answers]) | {
             "alone": alone,
             "ms": statistics.median(times),
