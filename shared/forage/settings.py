@@ -27,7 +27,8 @@ class Settings(BaseSettings):
     public_url: str | None = None
     # The origins whose pages may call the gateway, or "*".
     allowed_origins: Annotated[tuple[str, ...], NoDecode] = ()
-    # Where callers find each gRPC service. The service itself listens on that port.
+    # Where callers find each service, as a gRPC target: `host:port`, with every address of the host a
+    # replica, or `ipv4:10.0.0.1:7702,10.0.0.2:7702`. The service itself listens on the last port.
     encoder_address: str = "127.0.0.1:7701"
     retrieval_address: str = "127.0.0.1:7702"
     patches_address: str = "127.0.0.1:7703"
@@ -37,10 +38,43 @@ class Settings(BaseSettings):
     # The gateway's; the other services follow in the order of `Service`.
     metrics_port: int = 7750
 
+    # What callers show to the gRPC services, which do not start off loopback without it.
+    service_token: SecretStr | None = None
+    # PEM files. Services speak TLS with the first two, and callers with the third.
+    service_tls_cert: Path | None = None
+    service_tls_key: Path | None = None
+    service_tls_ca: Path | None = None
+    # A port that answers gRPC health checks alone, with no token or TLS, however busy the service is.
+    probe_port: int | None = None
+    # Calls or requests that one replica holds at once. It refuses more.
+    max_calls: int = Field(256, gt=0)
+    # Callers reconnect this often, and so find new replicas.
+    connection_seconds: float = Field(30, gt=0)
+    # After SIGTERM a replica says that it is not ready, serves on for the first, and then gives what it has
+    # begun the second to end.
+    drain_seconds: float = Field(0, ge=0)
+    grace_seconds: int = Field(5, gt=0)
+
+    # `forage.redis_client` has the forms of these URLs.
     redis_url: str = "redis://127.0.0.1:6379"
+    redis_password: SecretStr | None = None
     session_redis_url: str | None = None
+    session_redis_password: SecretStr | None = None
+    redis_sentinel_password: SecretStr | None = None
+    redis_tls_ca: Path | None = None
+    # Replicas of the durable Redis that must have a write before it is answered 202.
+    redis_copies: int = Field(0, ge=0)
     queue_bytes: int = Field(512 * MEGABYTE, gt=0)
     session_seconds: int = Field(3600, gt=0)
+
+    # Without it the index is in the data folder, and retrieval has one replica.
+    qdrant_url: str | None = None
+    qdrant_grpc_port: int = 6334
+    qdrant_api_key: SecretStr | None = None
+    qdrant_tls_ca: Path | None = None
+    # Of each new index.
+    qdrant_shards: int = Field(1, gt=0)
+    qdrant_replicas: int = Field(1, gt=0)
 
     # The models of new indexes. An index keeps those that it began with.
     text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
