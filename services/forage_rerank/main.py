@@ -34,7 +34,7 @@ def run(settings: Settings) -> None:
     servicer = RerankServicer(
         Catalog(redis),
         retrieval,
-        NeuralStage(LazyCrossEncoder(settings), TrainedRankers(settings).scorer),
+        NeuralStage(LazyCrossEncoder(settings), TrainedRankers(settings, redis).scorer),
         Readers(Profiles(redis), retrieval),
         RerankSettings().rerank_seconds,
     )

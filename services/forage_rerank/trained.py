@@ -3,13 +3,14 @@
 import threading
 
 from cachetools import LRUCache, cached
+from redis import Redis
 
 from forage.catalog import Index
 from forage.models.sessions import usable_cores
 from forage.settings import Settings
 from forage.trained.ranker import Ranker
 from forage.trained.request import Role
-from forage.trained.store import ModelStore
+from forage.trained.shared_store import model_store
 
 _KEPT_LOADED = 4
 
@@ -17,8 +18,8 @@ Scorer = Ranker
 
 
 class TrainedRankers:
-    def __init__(self, settings: Settings) -> None:
-        self._store = ModelStore(settings.data)
+    def __init__(self, settings: Settings, redis: Redis) -> None:
+        self._store = model_store(settings, redis)
         self._threads = settings.threads or usable_cores()
         # A model never changes, so its id is all the key. Searches that want one at once load it once.
         self._loaded = cached(LRUCache(_KEPT_LOADED), condition=threading.Condition())(self._load)

@@ -6,6 +6,7 @@ from typing import Any
 
 from forage.catalog import Definition, Index
 from forage.trained.request import Role, role_of
+from forage.trained.shared_store import model_store
 from forage.trained.store import Manifest, ModelStore
 from forage_trainer.examples import Split, examples_of, split
 from forage_trainer.workshop import LEARNT, PREPARED, Workshop
@@ -17,7 +18,7 @@ _LESSONS = {Role.RANKER: "forage_trainer.rankers.lesson"}
 def train(workshop: Workshop) -> dict[str, Any]:
     """The task's result. Each step finds what an interrupted run left, so this can be called again."""
     workshop.report(0)
-    store = ModelStore(workshop.settings.data)
+    store = model_store(workshop.settings, workshop.redis)
     manifest = store.find(workshop.job.model_id) or _make(workshop, split(examples_of(workshop)), store)
     promoted = workshop.plan.promote and manifest.after > manifest.before and _promote(manifest, workshop)
     return manifest.model_dump(include={"model_id", "metric", "before", "after"}) | {"promoted": promoted}

@@ -36,6 +36,7 @@ class Code(Enum):
     METHOD_NOT_ALLOWED = 405, "The path does not take this method."
     INDEX_CONFLICT = 409, "The setting cannot change while the index holds documents."
     MODEL_IN_USE = 409, "An index uses the trained model."
+    MODEL_STORE_FULL = 409, "The trained models would take more than `FORAGE_SHARED_MODEL_BYTES`."
     MODEL_MISMATCH = 409, "The index's vectors were made by another model than the one now served."
     UNSUPPORTED_FORMAT = 409, "The data was stored by a newer Forage."
     PAYLOAD_TOO_LARGE = 413, "The body is over 100 MB."

@@ -81,6 +81,10 @@ class Settings(BaseSettings):
     picture_model: str = "google/siglip2-base-patch16-224"
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     threads: int | None = Field(None, gt=0)
+    # With it, trained models are kept in the durable Redis, up to this size, and not in the data folder.
+    shared_model_bytes: int | None = Field(None, gt=0)
+    # A Kubernetes Job's manifest. With it, each training is such a Job and not the gateway's child process.
+    trainer_job: Path | None = None
 
     image_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     image_fetch_seconds: float = Field(10, gt=0)

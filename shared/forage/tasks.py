@@ -36,6 +36,8 @@ class Task(BaseModel):
     done: int
     total: int
     failed: list[Failure]
+    # What holds a training up, such as a pod that cannot be scheduled.
+    note: str | None = None
     # Why the task as a whole failed.
     error: Failure | None = None
     result: dict[str, Any] | None = None
@@ -71,6 +73,9 @@ class Tasks:
 
     def start(self, pipe: Pipeline, task_id: str) -> None:
         _set(pipe, task_id, status="processing")
+
+    def note(self, pipe: Pipeline, task_id: str, note: str | None) -> None:
+        _set(pipe, task_id, note=note)
 
     def advance(self, pipe: Pipeline, task_id: str, done: int, failed: Sequence[Failure]) -> None:
         pipe.hincrby(_key(task_id), "done", done)

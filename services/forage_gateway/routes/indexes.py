@@ -6,7 +6,7 @@ from fastapi import Body
 
 from forage.catalog import Definition, Index, IndexSettings
 from forage.errors import Code, ForageError
-from forage.trained.store import ModelStore
+from forage.trained.shared_store import model_store
 from forage_gateway.backends import Backends
 from forage_gateway.routes.parameters import Admin, IndexName, Using, router
 
@@ -103,7 +103,7 @@ def _checked(settings: IndexSettings, using: Backends, known_model: str | None =
 
 def _check_model(role: str, model_id: str, using: Backends) -> None:
     sent = f"`models.{role[:80]}` is `{model_id[:80]}`"
-    manifest = ModelStore(using.settings.data).find(model_id)
+    manifest = model_store(using.settings, using.redis).find(model_id)
     if not manifest:
         message = f"{sent}, and no trained model has that id. GET /models lists them."
         raise ForageError(Code.INVALID_MODEL, message)

@@ -10,6 +10,7 @@ from forage.errors import Code, ForageError
 from forage.tasks import new_task_id
 from forage.trained.jobs import Job, Jobs
 from forage.trained.request import MAX_EXAMPLES, Plan, Role
+from forage.trained.shared_store import model_store
 from forage.trained.store import Manifest, ModelStore
 from forage_gateway.backends import Backends
 from forage_gateway.routes.indexes import IndexView
@@ -42,7 +43,8 @@ class ModelView(Manifest):
 def train(_: Admin, index: IndexName, body: Training, using: Using) -> Accepted:
     """Train a model on the index. It becomes active there if it beats the active one on held-out examples."""
     found = using.catalog.get(index)
-    require_the_extra()
+    if not using.settings.trainer_job:
+        require_the_extra()
     job = Job(
         task_id=new_task_id(),
         index=index,
@@ -112,4 +114,4 @@ def require_the_extra() -> None:
 
 
 def _store(using: Backends) -> ModelStore:
-    return ModelStore(using.settings.data)
+    return model_store(using.settings, using.redis)
