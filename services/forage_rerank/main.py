@@ -12,12 +12,14 @@ from forage.rpc.channels import channel
 from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
+from forage.trained.chosen import Chosen
+from forage.trained.ranker import Ranker
+from forage.trained.request import Role
 from forage.v1 import rerank_pb2, rerank_pb2_grpc
 from forage_rerank.cross_encoder import LazyCrossEncoder
 from forage_rerank.neural import NeuralStage
 from forage_rerank.readers import Readers
 from forage_rerank.servicer import RerankServicer
-from forage_rerank.trained import TrainedRankers
 
 
 class RerankSettings(BaseSettings):
@@ -34,7 +36,7 @@ def run(settings: Settings) -> None:
     servicer = RerankServicer(
         Catalog(redis),
         retrieval,
-        NeuralStage(LazyCrossEncoder(settings), TrainedRankers(settings, redis).scorer),
+        NeuralStage(LazyCrossEncoder(settings), Chosen(settings, redis, Role.RANKER, Ranker.load).of),
         Readers(Profiles(redis), retrieval),
         RerankSettings().rerank_seconds,
     )

@@ -1,10 +1,11 @@
-"""A job's examples: checked if they were sent, mined if not, and split so that no need is on both sides."""
+"""A job's examples: checked if they were sent, mined if not, and split so that no group is on both sides."""
 
 import hashlib
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,16 @@ from forage.event_log import EventLog
 from forage.queries.imported import ImportedQueries
 from forage.trained.request import Example
 from forage.v1.retrieval_pb2 import Include
+from forage_trainer.frozen import stored
 from forage_trainer.workshop import Workshop
 
 FEWEST_NEEDS = 20
-_MOST_NEEDS = 10_000
-_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 500
-_IDS_A_CALL = 1000
+_HELD_OUT_SHARE = 0.2
 _NAMED = 5
 _FILE = "examples.json"
 _EXAMPLES = TypeAdapter(list[Example])
 
-# The examples that asked for the same thing.
+# The examples of one group that asked for the same thing.
 Need = list[Example]
 
 
@@ -35,12 +35,43 @@ class Split:
     held_out: list[Need]
 
 
-def examples_of(workshop: Workshop) -> list[Example]:
+def from_log_and_events(workshop: Workshop) -> Iterator[Example]:
+    for logged in ImportedQueries(workshop.redis).rows(workshop.index.uid):
+        if logged.object_id and logged.q.strip():
+            yield Example(turns=[logged.q], object_id=logged.object_id)
+    for visits in EventLog(workshop.redis).visits(workshop.index.uid).values():
+        for visit in visits:
+            if turns := [turn for turn in visit.turns if turn.strip()]:
+                relevance = visit.strength if visit.liked else 0
+                yield Example(turns=turns, object_id=visit.object_id, like=visit.like, relevance=relevance)
+
+
+def by_query(examples: Sequence[Example]) -> Iterable[object]:
+    return map(_asked, examples)
+
+
+def by_document(examples: Sequence[Example]) -> Iterable[object]:
+    return (example.object_id for example in examples)
+
+
+@dataclass(frozen=True)
+class Sourcing:
+    """How a role comes by its examples and divides them."""
+
+    # For when none are sent.
+    mine: Callable[[Workshop], Iterable[Example]] = from_log_and_events
+    # Each example's group, told apart by its `repr`. A group is never on both sides of the split.
+    groups: Callable[[Sequence[Example]], Iterable[object]] = by_query
+    most_needs: int = 10_000
+    most_held_out: int = 500
+
+
+def examples_of(workshop: Workshop, sourcing: Sourcing) -> list[Example]:
     """The same ones when the job resumes, whatever has happened on the index meanwhile."""
     sent = workshop.sent_examples
 
     def gather(folder: Path) -> None:
-        examples = list(_mined(workshop)) if sent is None else _parsed(sent)
+        examples = list(sourcing.mine(workshop)) if sent is None else _parsed(sent)
         unknown = _unknown_ids(examples, workshop)
         if unknown and sent is not None:
             raise ForageError(
@@ -54,21 +85,34 @@ def examples_of(workshop: Workshop) -> list[Example]:
     return _EXAMPLES.validate_json((workshop.kept("examples", sent, gather) / _FILE).read_bytes())
 
 
-def split(examples: Sequence[Example]) -> Split:
-    """By a hash of the need, so that what one job holds out the next does too, and rivals meet fairly."""
-    needs: dict[bytes, Need] = defaultdict(list)
-    for example in examples:
-        asked = [" ".join(turn.casefold().split()) for turn in example.turns], example.like
-        needs[hashlib.sha256(repr(asked).encode()).digest()].append(example)
-    met = [needs[key] for key in sorted(needs) if any(example.relevance > 0 for example in needs[key])]
-    if len(met) < FEWEST_NEEDS:
+def split(examples: Sequence[Example], sourcing: Sourcing) -> Split:
+    """By a hash of the group, so that what one job holds out the next does too, and rivals meet fairly."""
+    groups: dict[bytes, dict[str, Need]] = defaultdict(lambda: defaultdict(list))
+    for example, group in zip(examples, sourcing.groups(examples), strict=True):
+        groups[hashlib.sha256(repr(group).encode()).digest()][repr(_asked(example))].append(example)
+    met = [[need for need in groups[key].values() if _is_met(need)] for key in sorted(groups)]
+    needs = list(chain.from_iterable(met))
+    if len(needs) < FEWEST_NEEDS:
         raise ForageError(
             Code.INVALID_EXAMPLES,
-            f"The examples hold {len(met)} different queries with a wanted document, and training needs "
+            f"The examples hold {len(needs)} different queries with a wanted document, and training needs "
             f"{FEWEST_NEEDS} at least. Send more `examples`, or gather more events first.",
         )
-    held_out = min(round(_HELD_OUT_SHARE * len(met)), _MOST_HELD_OUT)
-    return Split(met[held_out:_MOST_NEEDS], met[:held_out])
+    cuts = [end for end in accumulate(map(len, met)) if 0 < end < len(needs)]
+    if not cuts:
+        message = "The examples are all about the same documents, so none can be held out. Add some others."
+        raise ForageError(Code.INVALID_EXAMPLES, message)
+    aim = min(round(_HELD_OUT_SHARE * len(needs)), sourcing.most_held_out)
+    cut = min(cuts, key=lambda end: abs(end - aim))
+    return Split(needs[cut:][: sourcing.most_needs], needs[:cut])
+
+
+def _asked(example: Example) -> tuple[list[str], str | None]:
+    return [" ".join(turn.casefold().split()) for turn in example.turns], example.like
+
+
+def _is_met(need: Need) -> bool:
+    return any(example.relevance > 0 for example in need)
 
 
 def _parsed(sent: list[Any]) -> list[Example]:
@@ -84,21 +128,6 @@ def _parsed(sent: list[Any]) -> list[Example]:
         raise ForageError(Code.INVALID_EXAMPLES, " ".join([*faults, shape])) from None
 
 
-def _mined(workshop: Workshop) -> Iterator[Example]:
-    for logged in ImportedQueries(workshop.redis).rows(workshop.index.uid):
-        if logged.object_id and logged.q.strip():
-            yield Example(turns=[logged.q], object_id=logged.object_id)
-    for visits in EventLog(workshop.redis).visits(workshop.index.uid).values():
-        for visit in visits:
-            if turns := [turn for turn in visit.turns if turn.strip()]:
-                relevance = visit.strength if visit.liked else 0
-                yield Example(turns=turns, object_id=visit.object_id, like=visit.like, relevance=relevance)
-
-
 def _unknown_ids(examples: Sequence[Example], workshop: Workshop) -> set[str]:
-    ids = list({id for example in examples for id in (example.object_id, example.like) if id})
-    unknown = set(ids)
-    for start in range(0, len(ids), _IDS_A_CALL):
-        found = workshop.retrieval.documents(workshop.scope, ids[start : start + _IDS_A_CALL], Include())
-        unknown.difference_update(document.id for document in found)
-    return unknown
+    ids = {id for example in examples for id in (example.object_id, example.like) if id}
+    return ids - {document.id for document in stored(workshop, list(ids), Include())}

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from forage.trained.store import SpaceName
+
 Case = TypeVar("Case")
 
 
@@ -30,6 +32,10 @@ class Lesson(Protocol[Case]):
 
     @property
     def network(self) -> nn.Module: ...
+
+    @property
+    def spaces(self) -> Sequence[SpaceName]:
+        """Those whose vectors the network reads, which ties it to their encoders."""
 
     def optimisers(self) -> list[Optimizer]: ...
 

@@ -9,14 +9,16 @@ from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from redis import Redis
 
-from forage.catalog import Catalog
+from forage.catalog import Catalog, Space
 from forage.encoder_client import EncoderClient
+from forage.errors import Code, ForageError
 from forage.models.sessions import usable_cores
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
 from forage.services import Service
 from forage.settings import Settings
 from forage.trained.jobs import Job, Jobs, workshops
+from forage.trained.store import SpaceName, space_of
 from forage.v1.common_pb2 import Scope
 from forage.v1.encoder_pb2 import PURPOSE_QUERY
 
@@ -48,8 +50,10 @@ class Workshop:
         # It goes when the job ends.
         self.folder = workshops(settings.data) / job.task_id
         self.folder.mkdir(parents=True, exist_ok=True)
+        # It goes with the index.
+        self.lasting_folder = workshops(settings.data) / job.uid
         # What comes from visitors' events is not kept past the job, for they may ask to be erased.
-        self._shelf = self.folder if self.sent_examples is None else workshops(settings.data) / job.uid
+        self._shelf = self.folder if self.sent_examples is None else self.lasting_folder
         self._reported = -1.0
 
     def report(self, share: float) -> None:
@@ -57,6 +61,12 @@ class Workshop:
         if share >= self._reported + 0.01:
             self._jobs.report(self.job, share)
             self._reported = share
+
+    def space(self, name: SpaceName) -> Space:
+        if space := space_of(self.index, name):
+            return space
+        message = f"`{self.plan.model}` learns from {name}s, and `{self.index.name}` holds none."
+        raise ForageError(Code.INVALID_EXAMPLES, message)
 
     def kept(self, name: str, key: object, build: Callable[[Path], object]) -> Path:
         """A folder that `build` has filled, now or for an earlier job with the same key and documents."""

@@ -63,6 +63,10 @@ class PatchMap:
             header + self.scales.astype("<f4").tobytes() + self.basis.tobytes() + self.coordinates.tobytes()
         )
 
+    def vectors(self) -> Floats:
+        """The cells' vectors, row by row, as `(cells, width)`."""
+        return (self.coordinates * self.scales) @ self.basis.astype(np.float32)
+
     def similarities(self, queries: Floats) -> Floats:
         """The cosine of each of `(n, width)` unit vectors with each cell, as `(n, side, side)`."""
         along_basis = queries @ self.basis.astype(np.float32).T * self.scales

@@ -15,17 +15,22 @@ def train(
     model: Annotated[
         str,
         typer.Argument(
-            help="drmm, matchpyramid, duet, knrm, pacrr, conv-knrm, mz-conv-knrm, complex or bert."
+            help="composer, session, completer, patches or suggester; or a ranker: drmm, matchpyramid, duet, "
+            "knrm, pacrr, conv-knrm, mz-conv-knrm, complex or bert."
         ),
     ],
     examples: Annotated[
         Path | None,
-        typer.Argument(help="A JSON, JSON Lines or CSV file. [default: the index's events and queries]"),
+        typer.Argument(help="A JSON, JSON Lines or CSV file. [default: what the index holds]"),
     ] = None,
     seconds: Annotated[float | None, typer.Option(help="The time for learning. [default: 900]")] = None,
     epochs: Annotated[int | None, typer.Option(help="At most. [default: 20]")] = None,
     promote: Annotated[bool, typer.Option(help="Use the model if it beats the active one.")] = True,
     seed: Annotated[int | None, typer.Option(help="[default: 0]")] = None,
+    without: Annotated[list[str] | None, typer.Option(help="A part of the model to leave out.")] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Any other option of the model.")
+    ] = None,
     passage: Annotated[
         str | None, typer.Option(help="What to read of a long text: best or opening. [default: best]")
     ] = None,
@@ -53,6 +58,7 @@ def train(
         "epochs": epochs,
         "promote": promote,
         "seed": seed,
+        "without": without or None,
         "passage": passage,
         "vectors": vectors and on_the_server(vectors),
         "halve": halve,
@@ -60,6 +66,11 @@ def train(
         "layers": layers,
         "tuned_layers": tuned_layers,
     }
+    for pair in option or ():
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise typer.BadParameter(f"`{pair}` should be NAME=VALUE.", param_hint="--option")
+        options[name.replace("-", "_")] = value
     client = connect(or_running_demo(load_settings(data=data)), url)
     body = {name: value for name, value in options.items() if value is not None}
     show(submit_and_follow(client, index, body), as_json)

@@ -7,6 +7,7 @@ from fastapi import Body
 from forage.catalog import Definition, Index, IndexSettings
 from forage.errors import Code, ForageError
 from forage.trained.shared_store import model_store
+from forage.trained.store import SpaceName
 from forage_gateway.backends import Backends
 from forage_gateway.routes.parameters import Admin, IndexName, Using, router
 
@@ -31,8 +32,9 @@ class IndexView(IndexSettings):
 
 
 def find_or_create(name: str, settings: IndexSettings, using: Backends) -> Index:
+    pictures = using.settings.picture_model
     return using.catalog.find(name) or using.catalog.create(
-        Definition(name=name, settings=_checked(settings, using), picture_model=using.settings.picture_model)
+        Definition(name=name, settings=_checked(settings, pictures, using), picture_model=pictures)
     )
 
 
@@ -75,7 +77,7 @@ def delete_index(_: Admin, index: IndexName, using: Using) -> IndexView:
 def _changed(old: Index, new: IndexSettings, using: Backends) -> IndexSettings:
     if old.contents.documents and not new.text_model:
         new = new.model_copy(update={"text_model": old.settings.text_model})
-    new = _checked(new, using, known_model=old.settings.text_model)
+    new = _checked(new, old.definition.picture_model, using, known_model=old.settings.text_model)
     fixed = [name for name in _FIXED_BY_DOCUMENTS if getattr(new, name) != getattr(old.settings, name)]
     # The queue first: a write that leaves it has been counted by then.
     if fixed and (old.uid in using.queue.backlog() or using.catalog.get(old.name).contents.documents):
@@ -87,21 +89,23 @@ def _changed(old: Index, new: IndexSettings, using: Backends) -> IndexSettings:
     return new
 
 
-def _checked(settings: IndexSettings, using: Backends, known_model: str | None = None) -> IndexSettings:
+def _checked(
+    settings: IndexSettings, picture_model: str, using: Backends, known_model: str | None = None
+) -> IndexSettings:
     if settings.id_field == settings.image_field:
         raise ForageError(
             Code.INVALID_REQUEST, f"`id_field` and `image_field` are both `{settings.id_field}`."
         )
-    models = {role: id for role, id in settings.models.items() if id is not None}
-    for role, model_id in models.items():
-        _check_model(role, model_id, using)
     text_model = settings.text_model or using.settings.text_model
     if text_model not in (known_model, using.settings.text_model):
         using.encoder.describe(text_model)
+    models = {role: id for role, id in settings.models.items() if id is not None}
+    for role, model_id in models.items():
+        _check_model(role, model_id, {"text": text_model, "picture": picture_model}, using)
     return settings.model_copy(update={"text_model": text_model, "models": models})
 
 
-def _check_model(role: str, model_id: str, using: Backends) -> None:
+def _check_model(role: str, model_id: str, encoders: dict[SpaceName, str], using: Backends) -> None:
     sent = f"`models.{role[:80]}` is `{model_id[:80]}`"
     manifest = model_store(using.settings, using.redis).find(model_id)
     if not manifest:
@@ -109,3 +113,5 @@ def _check_model(role: str, model_id: str, using: Backends) -> None:
         raise ForageError(Code.INVALID_MODEL, message)
     if manifest.role != role:
         raise ForageError(Code.INVALID_MODEL, f"{sent}, whose role is `{manifest.role}`.")
+    for space in manifest.encoders:
+        manifest.require_encoder(space, encoders[space], using.encoder.describe(encoders[space]).fingerprint)

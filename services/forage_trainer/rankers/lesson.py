@@ -96,6 +96,8 @@ def _on_words(workshop: Workshop, lists: Sequence[Shortlist]) -> tuple[Reader, N
 
 class RankerLesson:
     cases_a_step = 8
+    # Its word vectors go with it.
+    spaces = ()
 
     def __init__(
         self,

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from forage.models.sessions import open_session
 from forage.reranking import DEPTH
 from forage.trained.readers import PieceReader, Reader, WordReader, batch_of
+from forage.trained.store import Manifest
 from forage.vectors import Floats
 
 GRAPH = "ranker.onnx"
@@ -25,6 +27,10 @@ class Ranker:
             WordReader.load(folder) if (folder / WordReader.FILE).exists() else PieceReader.load(folder)
         )
         self._session = open_session(folder / GRAPH, threads)
+
+    @classmethod
+    def load(cls, folder: Path, manifest: Manifest, threads: int) -> Self:
+        return cls(folder, manifest.facts["weight"], manifest.plan.passage == "opening", threads)
 
     def score(self, query: str, passages: Sequence[str]) -> Floats:
         """Higher is better. A passage's score does not depend on the others."""

@@ -1,7 +1,7 @@
 """What can be trained, and how a caller asks for it."""
 
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -14,11 +14,18 @@ class Role(StrEnum):
     """A job in a search that a trained model can take over. An index has at most one model in each."""
 
     RANKER = "ranker"
+    COMPOSER = "composer"
+    SESSION = "session"
+    COMPLETER = "completer"
+    PATCHES = "patches"
+    SUGGESTER = "suggester"
 
 
-ModelName = Literal[
-    "drmm", "matchpyramid", "duet", "knrm", "pacrr", "conv-knrm", "mz-conv-knrm", "complex", "bert"
-]
+_WordRanker = Literal["drmm", "matchpyramid", "duet", "knrm", "pacrr", "conv-knrm", "mz-conv-knrm", "complex"]
+ModelName = Literal[_WordRanker, "bert", "composer", "session", "completer", "patches", "suggester"]
+
+# What `without` can leave out of each model, to see what it adds.
+PARTS: dict[ModelName, tuple[str, ...]] = {}
 
 
 def role_of(model: ModelName) -> Role:
@@ -50,6 +57,16 @@ class Example(BaseModel):
     label: _Text | None = Field(None, max_length=256)
 
 
+class _Of:
+    """Marks an option that only these models take."""
+
+    def __init__(self, *models: ModelName) -> None:
+        self.models = models
+
+
+_OF_WORD_RANKERS = _Of(*get_args(_WordRanker))
+
+
 class Plan(BaseModel):
     """A request for training, apart from its examples."""
 
@@ -60,30 +77,43 @@ class Plan(BaseModel):
     epochs: int = Field(20, ge=0, le=1000, description="At most; 0 keeps the untrained start, to compare.")
     promote: bool = Field(True, description="Use the model on this index if it beats the active one.")
     seed: int = Field(0, ge=0, lt=2**32)
+    without: tuple[str, ...] = Field((), max_length=16, description="Parts of the model to leave out.")
 
-    passage: Literal["best", "opening"] = Field("best", description="What a ranker reads of a long text.")
-    vectors: str | None = Field(
+    passage: Annotated[Literal["best", "opening"], _Of("bert", *_OF_WORD_RANKERS.models)] = Field(
+        "best", description="What a ranker reads of a long text."
+    )
+    vectors: Annotated[str | None, _OF_WORD_RANKERS] = Field(
         None,
         min_length=1,
         max_length=4096,
         description="Where word vectors start: `text-model`, `index`, or a word2vec or fastText file on the "
         "server. By default the text model, if it can read the queries.",
     )
-    halve: bool = Field(False, description="Halve the width of the word vectors.")
+    halve: Annotated[bool, _OF_WORD_RANKERS] = Field(
+        False, description="Halve the width of the word vectors."
+    )
 
-    checkpoint: str | None = Field(
+    checkpoint: Annotated[str | None, _Of("bert")] = Field(
         None,
         min_length=1,
         max_length=4096,
         description="The BERT to tune: a Hugging Face name or a folder. By default the re-ranking model.",
     )
-    layers: int = Field(6, ge=1, le=48, description="How many of BERT's first layers to keep.")
-    tuned_layers: int = Field(2, ge=1, le=48, description="How many of the last of those to tune.")
+    layers: Annotated[int, _Of("bert")] = Field(
+        6, ge=1, le=48, description="How many of BERT's first layers to keep."
+    )
+    tuned_layers: Annotated[int, _Of("bert")] = Field(
+        2, ge=1, le=48, description="How many of the last of those to tune."
+    )
 
     @model_validator(mode="after")
     def _options_fit_the_model(self) -> Self:
-        foreign = ("vectors", "halve") if self.model == "bert" else ("checkpoint", "layers", "tuned_layers")
-        for name in foreign:
-            if getattr(self, name) != Plan.model_fields[name].default:
+        for name, option in Plan.model_fields.items():
+            foreign = any(isinstance(mark, _Of) and self.model not in mark.models for mark in option.metadata)
+            if foreign and getattr(self, name) != option.default:
                 raise ValueError(f"`{name}` is not an option of `{self.model}`")
+        parts = PARTS.get(self.model, ())
+        if unknown := [part for part in self.without if part not in parts]:
+            known = ", ".join(parts) or "nothing"
+            raise ValueError(f"`without` names `{unknown[0][:80]}`, and `{self.model}` can leave out {known}")
         return self

@@ -5,16 +5,29 @@ import re
 import shutil
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from forage.catalog import Index, Space
 from forage.errors import Code, ForageError
 from forage.stored import Stored
 from forage.trained.request import Plan, Role
 
 _MANIFEST = "manifest.json"
 _ID = re.compile(r"[a-z0-9-]{1,64}")
+
+
+SpaceName = Literal["text", "picture"]
+
+
+def space_of(index: Index, name: SpaceName) -> Space | None:
+    return index.contents.text_space if name == "text" else index.contents.picture_space
+
+
+class Encoder(BaseModel):
+    model: str
+    fingerprint: str
 
 
 class Check(BaseModel):
@@ -31,6 +44,9 @@ class Manifest(Stored):
     index: str = Field(description="The index that it was trained on.")
     created: datetime
     plan: Plan
+    encoders: dict[SpaceName, Encoder] = Field(
+        {}, description="Those whose vectors it reads. It serves only indexes that have the same."
+    )
     trained_on: int
     held_out: int
     seconds: float = Field(description="The time that learning took.")
@@ -40,6 +56,16 @@ class Manifest(Stored):
     before: float = Field(description="The rival's figure on the held-out examples.")
     after: float
     facts: dict[str, Any] = Field(description="What its role needs to serve it, and further figures.")
+
+    def require_encoder(self, name: SpaceName, model: str, fingerprint: str) -> None:
+        """Refuse an index whose vectors in that space come from other weights than it learnt from."""
+        if (own := self.encoders.get(name)) and own.fingerprint != fingerprint:
+            raise ForageError(
+                Code.INVALID_MODEL,
+                f"`{self.model_id}` was trained on the {name} model `{own.model}` ({own.fingerprint}), and "
+                f"this index has `{model}` ({fingerprint}). Train one on this index, or set "
+                f"`models.{self.role}` to null.",
+            )
 
 
 class ModelStore:
