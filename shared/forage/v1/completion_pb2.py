@@ -25,13 +25,19 @@ _sym_db = _symbol_database.Default()
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66orage/v1/completion.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"r\n\x0f\x43ompleteRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06prefix\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x1f\n\x05state\x18\x04 \x01(\x0b\x32\x10.forage.v1.State\")\n\nCompletion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\">\n\x10\x43ompleteResponse\x12*\n\x0b\x63ompletions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Completion\"<\n\x0e\x43orrectRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\t\n\x01q\x18\x02 \x01(\t\"$\n\x0f\x43orrectResponse\x12\x11\n\tcorrected\x18\x01 \x01(\t\"6\n\x14\x46orgetVisitorRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07visitor\x18\x02 \x01(\t\"\x17\n\x15\x46orgetVisitorResponse2\xee\x01\n\x11\x43ompletionService\x12\x43\n\x08\x43omplete\x12\x1a.forage.v1.CompleteRequest\x1a\x1b.forage.v1.CompleteResponse\x12@\n\x07\x43orrect\x12\x19.forage.v1.CorrectRequest\x1a\x1a.forage.v1.CorrectResponse\x12R\n\rForgetVisitor\x12\x1f.forage.v1.ForgetVisitorRequest\x1a .forage.v1.ForgetVisitorResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66orage/v1/completion.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"r\n\x0f\x43ompleteRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06prefix\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x1f\n\x05state\x18\x04 \x01(\x0b\x32\x10.forage.v1.State\")\n\nCompletion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\">\n\x10\x43ompleteResponse\x12*\n\x0b\x63ompletions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Completion\"<\n\x0e\x43orrectRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\t\n\x01q\x18\x02 \x01(\t\"$\n\x0f\x43orrectResponse\x12\x11\n\tcorrected\x18\x01 \x01(\t\"6\n\x14\x46orgetVisitorRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07visitor\x18\x02 \x01(\t\"\x17\n\x15\x46orgetVisitorResponse2\xfd\x01\n\x11\x43ompletionService\x12H\n\x08\x43omplete\x12\x1a.forage.v1.CompleteRequest\x1a\x1b.forage.v1.CompleteResponse\"\x03\x90\x02\x01\x12\x45\n\x07\x43orrect\x12\x19.forage.v1.CorrectRequest\x1a\x1a.forage.v1.CorrectResponse\"\x03\x90\x02\x01\x12W\n\rForgetVisitor\x12\x1f.forage.v1.ForgetVisitorRequest\x1a .forage.v1.ForgetVisitorResponse\"\x03\x90\x02\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.completion_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Complete']._loaded_options = None
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Complete']._serialized_options = b'\220\002\001'
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Correct']._loaded_options = None
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Correct']._serialized_options = b'\220\002\001'
+  _globals['_COMPLETIONSERVICE'].methods_by_name['ForgetVisitor']._loaded_options = None
+  _globals['_COMPLETIONSERVICE'].methods_by_name['ForgetVisitor']._serialized_options = b'\220\002\002'
   _globals['_COMPLETEREQUEST']._serialized_start=65
   _globals['_COMPLETEREQUEST']._serialized_end=179
   _globals['_COMPLETION']._serialized_start=181
@@ -47,5 +53,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FORGETVISITORRESPONSE']._serialized_start=444
   _globals['_FORGETVISITORRESPONSE']._serialized_end=467
   _globals['_COMPLETIONSERVICE']._serialized_start=470
-  _globals['_COMPLETIONSERVICE']._serialized_end=708
+  _globals['_COMPLETIONSERVICE']._serialized_end=723
 # @@protoc_insertion_point(module_scope)

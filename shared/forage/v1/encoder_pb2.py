@@ -25,13 +25,19 @@ _sym_db = _symbol_database.Default()
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66orage/v1/encoder.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"*\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\"$\n\x14\x44\x65scribeModelRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x15\x44\x65scribeModelResponse\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\r\"i\n\x12\x45ncodeTextsRequest\x12\x1f\n\x05model\x18\x01 \x01(\x0b\x32\x10.forage.v1.Model\x12#\n\x07purpose\x18\x02 \x01(\x0e\x32\x12.forage.v1.Purpose\x12\r\n\x05texts\x18\x03 \x03(\t\"&\n\x13\x45ncodeTextsResponse\x12\x0f\n\x07vectors\x18\x01 \x03(\x0c\"\xb7\x01\n\x15\x45ncodePicturesRequest\x12\x1f\n\x05model\x18\x01 \x01(\x0b\x32\x10.forage.v1.Model\x12#\n\x07purpose\x18\x02 \x01(\x0e\x32\x12.forage.v1.Purpose\x12\r\n\x05\x66iles\x18\x03 \x03(\x0c\x12\x1b\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x0e.forage.v1.Box\x12\x14\n\x0cwith_patches\x18\x05 \x01(\x08\x12\x16\n\x0ewith_thumbnail\x18\x06 \x01(\x08\"\x88\x01\n\x0e\x45ncodedPicture\x12#\n\x07\x66\x61ilure\x18\x01 \x01(\x0b\x32\x12.forage.v1.Failure\x12\x0e\n\x06vector\x18\x02 \x01(\x0c\x12\x0f\n\x07patches\x18\x03 \x01(\x0c\x12\x11\n\tthumbnail\x18\x04 \x01(\x0c\x12\r\n\x05width\x18\x05 \x01(\r\x12\x0e\n\x06height\x18\x06 \x01(\r\"E\n\x16\x45ncodePicturesResponse\x12+\n\x08pictures\x18\x01 \x03(\x0b\x32\x19.forage.v1.EncodedPicture*K\n\x07Purpose\x12\x17\n\x13PURPOSE_UNSPECIFIED\x10\x00\x12\x11\n\rPURPOSE_QUERY\x10\x01\x12\x14\n\x10PURPOSE_INDEXING\x10\x02\x32\x89\x02\n\x0e\x45ncoderService\x12R\n\rDescribeModel\x12\x1f.forage.v1.DescribeModelRequest\x1a .forage.v1.DescribeModelResponse\x12L\n\x0b\x45ncodeTexts\x12\x1d.forage.v1.EncodeTextsRequest\x1a\x1e.forage.v1.EncodeTextsResponse\x12U\n\x0e\x45ncodePictures\x12 .forage.v1.EncodePicturesRequest\x1a!.forage.v1.EncodePicturesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66orage/v1/encoder.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"*\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\"$\n\x14\x44\x65scribeModelRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\";\n\x15\x44\x65scribeModelResponse\x12\x13\n\x0b\x66ingerprint\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\r\"i\n\x12\x45ncodeTextsRequest\x12\x1f\n\x05model\x18\x01 \x01(\x0b\x32\x10.forage.v1.Model\x12#\n\x07purpose\x18\x02 \x01(\x0e\x32\x12.forage.v1.Purpose\x12\r\n\x05texts\x18\x03 \x03(\t\"&\n\x13\x45ncodeTextsResponse\x12\x0f\n\x07vectors\x18\x01 \x03(\x0c\"\xb7\x01\n\x15\x45ncodePicturesRequest\x12\x1f\n\x05model\x18\x01 \x01(\x0b\x32\x10.forage.v1.Model\x12#\n\x07purpose\x18\x02 \x01(\x0e\x32\x12.forage.v1.Purpose\x12\r\n\x05\x66iles\x18\x03 \x03(\x0c\x12\x1b\n\x03\x62ox\x18\x04 \x01(\x0b\x32\x0e.forage.v1.Box\x12\x14\n\x0cwith_patches\x18\x05 \x01(\x08\x12\x16\n\x0ewith_thumbnail\x18\x06 \x01(\x08\"\x88\x01\n\x0e\x45ncodedPicture\x12#\n\x07\x66\x61ilure\x18\x01 \x01(\x0b\x32\x12.forage.v1.Failure\x12\x0e\n\x06vector\x18\x02 \x01(\x0c\x12\x0f\n\x07patches\x18\x03 \x01(\x0c\x12\x11\n\tthumbnail\x18\x04 \x01(\x0c\x12\r\n\x05width\x18\x05 \x01(\r\x12\x0e\n\x06height\x18\x06 \x01(\r\"E\n\x16\x45ncodePicturesResponse\x12+\n\x08pictures\x18\x01 \x03(\x0b\x32\x19.forage.v1.EncodedPicture*K\n\x07Purpose\x12\x17\n\x13PURPOSE_UNSPECIFIED\x10\x00\x12\x11\n\rPURPOSE_QUERY\x10\x01\x12\x14\n\x10PURPOSE_INDEXING\x10\x02\x32\x98\x02\n\x0e\x45ncoderService\x12W\n\rDescribeModel\x12\x1f.forage.v1.DescribeModelRequest\x1a .forage.v1.DescribeModelResponse\"\x03\x90\x02\x01\x12Q\n\x0b\x45ncodeTexts\x12\x1d.forage.v1.EncodeTextsRequest\x1a\x1e.forage.v1.EncodeTextsResponse\"\x03\x90\x02\x01\x12Z\n\x0e\x45ncodePictures\x12 .forage.v1.EncodePicturesRequest\x1a!.forage.v1.EncodePicturesResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.encoder_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_ENCODERSERVICE'].methods_by_name['DescribeModel']._loaded_options = None
+  _globals['_ENCODERSERVICE'].methods_by_name['DescribeModel']._serialized_options = b'\220\002\001'
+  _globals['_ENCODERSERVICE'].methods_by_name['EncodeTexts']._loaded_options = None
+  _globals['_ENCODERSERVICE'].methods_by_name['EncodeTexts']._serialized_options = b'\220\002\001'
+  _globals['_ENCODERSERVICE'].methods_by_name['EncodePictures']._loaded_options = None
+  _globals['_ENCODERSERVICE'].methods_by_name['EncodePictures']._serialized_options = b'\220\002\001'
   _globals['_PURPOSE']._serialized_start=748
   _globals['_PURPOSE']._serialized_end=823
   _globals['_MODEL']._serialized_start=62
@@ -51,5 +57,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ENCODEPICTURESRESPONSE']._serialized_start=677
   _globals['_ENCODEPICTURESRESPONSE']._serialized_end=746
   _globals['_ENCODERSERVICE']._serialized_start=826
-  _globals['_ENCODERSERVICE']._serialized_end=1091
+  _globals['_ENCODERSERVICE']._serialized_end=1106
 # @@protoc_insertion_point(module_scope)

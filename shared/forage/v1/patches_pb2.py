@@ -25,13 +25,17 @@ _sym_db = _symbol_database.Default()
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66orage/v1/patches.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"o\n\x12\x46indPatchesRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06phrase\x18\x02 \x01(\t\x12\x0c\n\x02id\x18\x03 \x01(\tH\x00\x12\x0f\n\x05image\x18\x04 \x01(\x0cH\x00\x42\t\n\x07subject\"\x1b\n\nHeatmapRow\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\x02\"`\n\x13\x46indPatchesResponse\x12!\n\x07patches\x18\x01 \x03(\x0b\x32\x10.forage.v1.Patch\x12&\n\x07heatmap\x18\x02 \x03(\x0b\x32\x15.forage.v1.HeatmapRow\"\x83\x01\n\x15MarkCandidatesRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.forage.v1.State\x12(\n\ncandidates\x18\x03 \x03(\x0b\x32\x14.forage.v1.Candidate\"B\n\x16MarkCandidatesResponse\x12(\n\ncandidates\x18\x01 \x03(\x0b\x32\x14.forage.v1.Candidate2\xb5\x01\n\x0ePatchesService\x12L\n\x0b\x46indPatches\x12\x1d.forage.v1.FindPatchesRequest\x1a\x1e.forage.v1.FindPatchesResponse\x12U\n\x0eMarkCandidates\x12 .forage.v1.MarkCandidatesRequest\x1a!.forage.v1.MarkCandidatesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66orage/v1/patches.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"o\n\x12\x46indPatchesRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06phrase\x18\x02 \x01(\t\x12\x0c\n\x02id\x18\x03 \x01(\tH\x00\x12\x0f\n\x05image\x18\x04 \x01(\x0cH\x00\x42\t\n\x07subject\"\x1b\n\nHeatmapRow\x12\r\n\x05\x63\x65lls\x18\x01 \x03(\x02\"`\n\x13\x46indPatchesResponse\x12!\n\x07patches\x18\x01 \x03(\x0b\x32\x10.forage.v1.Patch\x12&\n\x07heatmap\x18\x02 \x03(\x0b\x32\x15.forage.v1.HeatmapRow\"\x83\x01\n\x15MarkCandidatesRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.forage.v1.State\x12(\n\ncandidates\x18\x03 \x03(\x0b\x32\x14.forage.v1.Candidate\"B\n\x16MarkCandidatesResponse\x12(\n\ncandidates\x18\x01 \x03(\x0b\x32\x14.forage.v1.Candidate2\xbf\x01\n\x0ePatchesService\x12Q\n\x0b\x46indPatches\x12\x1d.forage.v1.FindPatchesRequest\x1a\x1e.forage.v1.FindPatchesResponse\"\x03\x90\x02\x01\x12Z\n\x0eMarkCandidates\x12 .forage.v1.MarkCandidatesRequest\x1a!.forage.v1.MarkCandidatesResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.patches_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_PATCHESSERVICE'].methods_by_name['FindPatches']._loaded_options = None
+  _globals['_PATCHESSERVICE'].methods_by_name['FindPatches']._serialized_options = b'\220\002\001'
+  _globals['_PATCHESSERVICE'].methods_by_name['MarkCandidates']._loaded_options = None
+  _globals['_PATCHESSERVICE'].methods_by_name['MarkCandidates']._serialized_options = b'\220\002\001'
   _globals['_FINDPATCHESREQUEST']._serialized_start=62
   _globals['_FINDPATCHESREQUEST']._serialized_end=173
   _globals['_HEATMAPROW']._serialized_start=175
@@ -43,5 +47,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MARKCANDIDATESRESPONSE']._serialized_start=436
   _globals['_MARKCANDIDATESRESPONSE']._serialized_end=502
   _globals['_PATCHESSERVICE']._serialized_start=505
-  _globals['_PATCHESSERVICE']._serialized_end=686
+  _globals['_PATCHESSERVICE']._serialized_end=696
 # @@protoc_insertion_point(module_scope)

@@ -25,13 +25,17 @@ _sym_db = _symbol_database.Default()
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66orage/v1/rerank.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"\x84\x01\n\tReranking\x12\x0e\n\x06neural\x18\x01 \x01(\x08\x12\x1e\n\x11understandability\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12\x14\n\x07valence\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x0f\n\x07user_id\x18\x04 \x01(\tB\x14\n\x12_understandabilityB\n\n\x08_valence\"\xaa\x01\n\rRerankRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.forage.v1.State\x12\'\n\treranking\x18\x03 \x01(\x0b\x32\x14.forage.v1.Reranking\x12(\n\ncandidates\x18\x04 \x03(\x0b\x32\x14.forage.v1.Candidate\x12\x16\n\x0e\x62udget_seconds\x18\x05 \x01(\x02\":\n\x0eRerankResponse\x12(\n\ncandidates\x18\x01 \x03(\x0b\x32\x14.forage.v1.Candidate\"2\n\x10\x46itReaderRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"?\n\x11\x46itReaderResponse\x12\x19\n\x11understandability\x18\x01 \x01(\x02\x12\x0f\n\x07valence\x18\x02 \x01(\x02\x32\x96\x01\n\rRerankService\x12=\n\x06Rerank\x12\x18.forage.v1.RerankRequest\x1a\x19.forage.v1.RerankResponse\x12\x46\n\tFitReader\x12\x1b.forage.v1.FitReaderRequest\x1a\x1c.forage.v1.FitReaderResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x66orage/v1/rerank.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"\x84\x01\n\tReranking\x12\x0e\n\x06neural\x18\x01 \x01(\x08\x12\x1e\n\x11understandability\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12\x14\n\x07valence\x18\x03 \x01(\x02H\x01\x88\x01\x01\x12\x0f\n\x07user_id\x18\x04 \x01(\tB\x14\n\x12_understandabilityB\n\n\x08_valence\"\xaa\x01\n\rRerankRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.forage.v1.State\x12\'\n\treranking\x18\x03 \x01(\x0b\x32\x14.forage.v1.Reranking\x12(\n\ncandidates\x18\x04 \x03(\x0b\x32\x14.forage.v1.Candidate\x12\x16\n\x0e\x62udget_seconds\x18\x05 \x01(\x02\":\n\x0eRerankResponse\x12(\n\ncandidates\x18\x01 \x03(\x0b\x32\x14.forage.v1.Candidate\"2\n\x10\x46itReaderRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"?\n\x11\x46itReaderResponse\x12\x19\n\x11understandability\x18\x01 \x01(\x02\x12\x0f\n\x07valence\x18\x02 \x01(\x02\x32\xa0\x01\n\rRerankService\x12\x42\n\x06Rerank\x12\x18.forage.v1.RerankRequest\x1a\x19.forage.v1.RerankResponse\"\x03\x90\x02\x01\x12K\n\tFitReader\x12\x1b.forage.v1.FitReaderRequest\x1a\x1c.forage.v1.FitReaderResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.rerank_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_RERANKSERVICE'].methods_by_name['Rerank']._loaded_options = None
+  _globals['_RERANKSERVICE'].methods_by_name['Rerank']._serialized_options = b'\220\002\001'
+  _globals['_RERANKSERVICE'].methods_by_name['FitReader']._loaded_options = None
+  _globals['_RERANKSERVICE'].methods_by_name['FitReader']._serialized_options = b'\220\002\001'
   _globals['_RERANKING']._serialized_start=62
   _globals['_RERANKING']._serialized_end=194
   _globals['_RERANKREQUEST']._serialized_start=197
@@ -43,5 +47,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FITREADERRESPONSE']._serialized_start=481
   _globals['_FITREADERRESPONSE']._serialized_end=544
   _globals['_RERANKSERVICE']._serialized_start=547
-  _globals['_RERANKSERVICE']._serialized_end=697
+  _globals['_RERANKSERVICE']._serialized_end=707
 # @@protoc_insertion_point(module_scope)
