@@ -1,6 +1,6 @@
 import pytest
 
-from forage_gateway.search.clauses import clauses_of
+from forage.text.clauses import clauses_of
 
 
 @pytest.mark.parametrize(
