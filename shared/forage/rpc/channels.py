@@ -1,24 +1,85 @@
-"""Channels to the services."""
+"""Channels to the services: balanced over their replicas, and retrying the calls that may be repeated."""
+
+import json
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
 
 import grpc
 
+from forage.rpc.security import token_metadata
 from forage.services import Service
 from forage.settings import MEGABYTE, Settings
 
 # Above the largest body that the gateway takes; gRPC's own limit is 4 MiB.
+_MESSAGE_BYTES = 128 * MEGABYTE
 MESSAGE_LIMITS = [
-    ("grpc.max_receive_message_length", 128 * MEGABYTE),
-    ("grpc.max_send_message_length", 128 * MEGABYTE),
+    ("grpc.max_receive_message_length", _MESSAGE_BYTES),
+    ("grpc.max_send_message_length", _MESSAGE_BYTES),
 ]
-_OPTIONS = [
-    *MESSAGE_LIMITS,
+PING_MS = 10_000
+CONNECTION_OPTIONS = [
     # A restarted service is found again within a second, where the default waits up to two minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # `http_proxy` in the environment is meant for the way out, not for calls between services.
     ("grpc.enable_http_proxy", 0),
 ]
+_OPTIONS = [
+    *MESSAGE_LIMITS,
+    *CONNECTION_OPTIONS,
+    # A machine that vanishes closes no connection. Only unanswered pings show that it is gone.
+    ("grpc.keepalive_time_ms", PING_MS),
+    ("grpc.keepalive_timeout_ms", PING_MS),
+    ("grpc.http2.ping_timeout_ms", PING_MS),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Or a request over 256 KB, such as one with a picture, would not be kept for a retry.
+    ("grpc.per_rpc_retry_buffer_size", _MESSAGE_BYTES),
+]
+_RETRIES = {
+    "maxAttempts": 4,
+    "initialBackoff": "0.01s",
+    "maxBackoff": "0.1s",
+    "backoffMultiplier": 2,
+    # The replica is gone, is full, or stopped with the call in its queue.
+    "retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "CANCELLED"],
+}
 
 
 def channel(settings: Settings, service: Service) -> grpc.Channel:
-    return grpc.insecure_channel(settings.address(service), _OPTIONS)
+    target, options = settings.address(service), [*_OPTIONS, ("grpc.service_config", _config(service))]
+    if settings.service_tls_ca:
+        trusted = grpc.ssl_channel_credentials(settings.service_tls_ca.read_bytes())
+        opened = grpc.secure_channel(target, trusted, options)
+    else:
+        opened = grpc.insecure_channel(target, options)
+    return grpc.intercept_channel(opened, _Metadata(settings))
+
+
+def _config(service: Service) -> str:
+    """A call is retried only if its proto gives it an `idempotency_level`."""
+    repeatable = [{"service": "grpc.health.v1.Health", "method": "Check"}] + [
+        {"service": described.full_name, "method": method.name}
+        for described in import_module(f"forage.v1.{service}_pb2").DESCRIPTOR.services_by_name.values()
+        for method in described.methods
+        if method.GetOptions().idempotency_level
+    ]
+    return json.dumps(
+        {
+            "loadBalancingConfig": [{"round_robin": {}}],
+            "methodConfig": [{"name": repeatable, "retryPolicy": _RETRIES}],
+        }
+    )
+
+
+class _Metadata(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):
+    """What goes with every call."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._token = token_metadata(settings)
+
+    def intercept_unary_unary(self, continuation: Callable[..., Any], details: Any, request: Any) -> Any:
+        return continuation(details._replace(metadata=(*(details.metadata or ()), *self._token)), request)
+
+    intercept_unary_stream = intercept_unary_unary

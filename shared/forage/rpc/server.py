@@ -13,12 +13,12 @@ import grpc
 from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from redis.exceptions import RedisError
 
 from forage.errors import Code, ForageError
 from forage.metrics import CallMetrics
-from forage.redis_client import unavailable
-from forage.rpc.channels import MESSAGE_LIMITS
+from forage.redis_client import REDIS_FAILURES, unavailable
+from forage.rpc.channels import MESSAGE_LIMITS, PING_MS
+from forage.rpc.security import TokenCheck, require_token_off_loopback, server_credentials
 from forage.rpc.status import abort
 from forage.services import Service
 from forage.settings import Settings
@@ -26,38 +26,71 @@ from forage.settings import Settings
 log = logging.getLogger(__name__)
 
 _WORKERS = 16
-_MAX_CALLS = 256
-_GRACE_SECONDS = 5
+# The name whose health stays SERVING while the replica drains.
+_LIVENESS = "liveness"
+# Without this a second server would share a used port, silently.
+_OWN_PORT = ("grpc.so_reuseport", 0)
 
 
 def serve(
     service: Service, settings: Settings, proto: FileDescriptor, register: Callable[[grpc.Server], None]
 ) -> None:
     """Serve what `register` adds, which `proto` describes, until SIGTERM or SIGINT."""
+    require_token_off_loopback(settings)
     server = grpc.server(
         ThreadPoolExecutor(_WORKERS),
-        interceptors=[_Guard(CallMetrics(service))],
-        # Without this a second server would share a used port, silently.
-        options=[*MESSAGE_LIMITS, ("grpc.so_reuseport", 0)],
-        maximum_concurrent_rpcs=_MAX_CALLS,
+        interceptors=[TokenCheck(settings), _Guard(CallMetrics(service))],
+        options=[
+            *MESSAGE_LIMITS,
+            _OWN_PORT,
+            # Callers look a name up again only when a connection ends. Calls in flight run on.
+            ("grpc.max_connection_age_ms", int(1000 * settings.connection_seconds)),
+            ("grpc.http2.min_ping_interval_without_data_ms", PING_MS // 2),
+        ],
+        maximum_concurrent_rpcs=settings.max_calls,
     )
     register(server)
     names = [described.full_name for described in proto.services_by_name.values()]
     healthy = health.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
     reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
-    for name in names:
+    for name in (*names, _LIVENESS):
         healthy.set(name, health_pb2.HealthCheckResponse.SERVING)
 
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    port = settings.address(service).rpartition(":")[2]
-    server.add_insecure_port(f"{settings.service_host}:{port}")
+    address = _listening_at(settings, int(settings.address(service).rpartition(":")[2]))
+    if credentials := server_credentials(settings):
+        server.add_secure_port(address, credentials)
+    else:
+        server.add_insecure_port(address)
     server.start()
-    stopping.wait()
-    healthy.enter_graceful_shutdown()
-    server.stop(_GRACE_SECONDS).wait()
+    with _probes(settings, healthy):
+        stopping.wait()
+        for name in (*names, health.OVERALL_HEALTH):
+            healthy.set(name, health_pb2.HealthCheckResponse.NOT_SERVING)
+        time.sleep(settings.drain_seconds)
+        server.stop(settings.grace_seconds).wait()
+
+
+@contextmanager
+def _probes(settings: Settings, healthy: health.HealthServicer) -> Iterator[None]:
+    """Kubernetes' probes send no token and speak no TLS, and must not wait behind a full queue."""
+    if not settings.probe_port:
+        yield
+        return
+    server = grpc.server(ThreadPoolExecutor(2), options=[_OWN_PORT])
+    health_pb2_grpc.add_HealthServicer_to_server(healthy, server)
+    server.add_insecure_port(_listening_at(settings, settings.probe_port))
+    server.start()
+    yield
+    server.stop(None).wait()
+
+
+def _listening_at(settings: Settings, port: int) -> str:
+    host = settings.service_host
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 class _Guard(grpc.ServerInterceptor):
@@ -91,7 +124,7 @@ class _Guard(grpc.ServerInterceptor):
             yield
         except ForageError as error:
             failure = error
-        except RedisError as error:
+        except REDIS_FAILURES as error:
             log.warning("Redis failed: %s", error)
             failure = unavailable()
         except Exception:

@@ -19,12 +19,19 @@ _STATUS_FOR_HTTP = {
     500: grpc.StatusCode.INTERNAL,
     503: grpc.StatusCode.UNAVAILABLE,
 }
+# Another replica would say the same, and retries at each layer would multiply the load.
+_NO_RETRY = ("grpc-retry-pushback-ms", "-1")
+_CAUSES = {
+    grpc.StatusCode.DEADLINE_EXCEEDED: "did not answer in time. Try again shortly",
+    grpc.StatusCode.RESOURCE_EXHAUSTED: "is overloaded. Try again shortly",
+    grpc.StatusCode.UNAUTHENTICATED: "has another FORAGE_SERVICE_TOKEN than its caller",
+}
 # The message travels in a header, where 8 KB is the limit and one character can take 12 bytes.
 _MESSAGE_CHARACTERS = 600
 
 
 def abort(context: grpc.ServicerContext, error: ForageError) -> NoReturn:
-    context.set_trailing_metadata(((_CODE_HEADER, error.code.slug),))
+    context.set_trailing_metadata(((_CODE_HEADER, error.code.slug), _NO_RETRY))
     status = _STATUS_FOR_HTTP.get(error.code.http, grpc.StatusCode.INVALID_ARGUMENT)
     context.abort(status, error.message[:_MESSAGE_CHARACTERS])
 
@@ -38,6 +45,5 @@ def calling(service: Service) -> Iterator[None]:
         headers: Any = error.trailing_metadata() or ()
         if slug := dict(headers).get(_CODE_HEADER):
             raise ForageError(Code[slug.upper()], error.details() or "") from error
-        late = error.code() is grpc.StatusCode.DEADLINE_EXCEEDED
-        cause = "did not answer in time" if late else "cannot be reached"
-        raise ForageError(Code.UNAVAILABLE, f"The {service} service {cause}. Try again shortly.") from error
+        cause = _CAUSES.get(error.code(), "cannot be reached. Try again shortly")
+        raise ForageError(Code.UNAVAILABLE, f"The {service} service {cause}.") from error
