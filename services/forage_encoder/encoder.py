@@ -11,6 +11,7 @@ from PIL import Image
 
 from forage import images
 from forage.errors import Code, ForageError
+from forage.metrics import CacheMetrics
 from forage.patch_map import PatchMap
 from forage.settings import MEGABYTE
 from forage.vectors import pack
@@ -21,6 +22,7 @@ from forage_encoder.text_models import batches
 
 _CACHED_TEXTS = 4096
 _CACHED_PICTURE_BYTES = 8 * MEGABYTE
+_TEXT_CACHE, _PICTURE_CACHE = CacheMetrics("query_texts"), CacheMetrics("query_pictures")
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ class Encoder:
             for tokens, vector in zip(batch, vectors, strict=True)
         }
         if call.query:
+            _TEXT_CACHE.lookups.inc(sum(map(bool, cached)))
+            _TEXT_CACHE.misses.inc(len(fresh))
             with self._lock:
                 self._texts.update({(weights, tokens): vector for tokens, vector in fresh.items()})
         return [cached[tokens] or fresh.get(tokens, b"") for tokens in tokenized]
@@ -101,9 +105,11 @@ class Encoder:
             if not call.query:
                 return _encode_picture(model, file, options)
             key = (weights, hashlib.sha256(file).digest(), options)
+            _PICTURE_CACHE.lookups.inc()
             with self._lock:
                 if key in self._pictures:
                     return self._pictures[key]
+            _PICTURE_CACHE.misses.inc()
             picture = _encode_picture(model, file, options)
             with self._lock:
                 self._pictures[key] = picture

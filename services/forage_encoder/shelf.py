@@ -97,7 +97,7 @@ class Shelf:
         try:
             model = self._load(name, part)
         except Exception as error:
-            log.warning("Could not load the %s of %r: %s", part, name, error)
+            log.warning("Could not load the %s of %r: %s", part, name, str(error))
             with self._lock:
                 self._loading.pop(key).set_exception(error)
         else:

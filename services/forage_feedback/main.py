@@ -16,6 +16,7 @@ from forage.sessions import Sessions
 from forage.settings import Settings
 from forage.v1 import feedback_pb2, feedback_pb2_grpc
 from forage_feedback.memory import Memory
+from forage_feedback.quality import Census
 from forage_feedback.servicer import FeedbackServicer
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ def run(settings: Settings) -> None:
     memory = Memory(connect(settings.redis_url), sessions)
     servicer = FeedbackServicer(memory, RetrievalClient(channel(settings, Service.RETRIEVAL)))
     threading.Thread(target=_keep_sweeping, args=(memory,), daemon=True).start()
+    threading.Thread(target=Census(memory).run, daemon=True).start()
     serve(
         Service.FEEDBACK,
         settings,

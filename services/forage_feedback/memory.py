@@ -28,10 +28,13 @@ class Memory:
         """Before anything is kept of an index, so that `sweep` knows of it."""
         self._redis.sadd(_INDEXES, uid)
 
+    def noted(self) -> set[str]:
+        uids: Any = self._redis.smembers(_INDEXES)
+        return {uid.decode() for uid in uids}
+
     def sweep(self) -> None:
         """Erase what was kept of the indexes that have been deleted."""
-        noted: Any = self._redis.smembers(_INDEXES)
-        for uid in {uid.decode() for uid in noted} - {index.uid for index in self.catalog.all()}:
+        for uid in self.noted() - {index.uid for index in self.catalog.all()}:
             pipe = self._redis.pipeline()
             for key in self._redis.scan_iter(feedback_key(uid, "*"), count=1000):
                 pipe.unlink(key)

@@ -28,14 +28,22 @@ def labelled(visits: Sequence[Visit]) -> tuple[Doubles, Labels]:
     return standardised(visit.behaviour for visit in visits if visit.rating is not None), useful
 
 
+def mean_of(behaviour: Doubles) -> Doubles:
+    """Over the visits on which each behaviour was observed."""
+    return np.asarray(np.nansum(behaviour, axis=0) / np.isfinite(behaviour).sum(axis=0).clip(min=1))
+
+
 class Ratings:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
     def of_everyone(self, uid: str, but: str | None = None) -> tuple[Doubles, Labels]:
         packed: Any = self._redis.hgetall(_keys(uid)[0])
-        rows = np.frombuffer(b"".join(packed[v] for v in sorted(packed) if v.decode() != but), _ROW)
-        return rows["behaviour"].astype(float), rows["useful"]
+        return _unpacked(b"".join(packed[v] for v in sorted(packed) if v.decode() != but))
+
+    def of_each(self, uid: str) -> list[tuple[Doubles, Labels]]:
+        packed: Any = self._redis.hvals(_keys(uid)[0])
+        return list(map(_unpacked, packed))
 
     def meaning(self, uid: str, visitor: str, own: Sequence[Visit]) -> Meaning:
         """The visitor's own matrix as far as their visits support it, and the others' otherwise."""
@@ -68,6 +76,11 @@ class Ratings:
         rows, visitors = _keys(uid)
         self._redis.hdel(rows, visitor)
         self._redis.zrem(visitors, visitor)
+
+
+def _unpacked(packed: bytes) -> tuple[Doubles, Labels]:
+    rows = np.frombuffer(packed, _ROW)
+    return rows["behaviour"].astype(float), rows["useful"]
 
 
 def _keys(uid: str) -> tuple[str, str]:

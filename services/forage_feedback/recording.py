@@ -19,6 +19,7 @@ from forage.v1.retrieval_pb2 import Include
 from forage.v1.session_pb2 import SavedQuery, SessionEvent, SessionEvents
 from forage.visits import Visit
 from forage_feedback.memory import Memory
+from forage_feedback.quality import count_events
 
 KEPT_OF_A_SESSION, _SESSION_BYTES = 2000, 1_000_000
 # On a long page, only the hits around the one that was chosen are taken to have been looked at.
@@ -94,6 +95,7 @@ class Batch:
             # The client will send them again, and they must not then pass for repeats.
             self._take_back(session_id, new)
             raise
+        count_events(session.events.events, new, lambda number: self._query(f"{session_id}.{number}"))
         return len(new)
 
     def _remember(

@@ -2,15 +2,13 @@
 
 import time
 
-import numpy as np
-
 from forage.catalog import Index
 from forage.errors import Code, ForageError
 from forage.hilbert.behaviour import BEHAVIOURS
 from forage.v1.feedback_pb2 import EraseUserResponse, GetUserResponse, VisitStrength
 from forage_feedback import analysis, entanglement
 from forage_feedback.memory import Memory
-from forage_feedback.ratings import labelled
+from forage_feedback.ratings import labelled, mean_of
 
 
 def described(index: Index, user_id: str, memory: Memory) -> GetUserResponse:
@@ -24,7 +22,7 @@ def described(index: Index, user_id: str, memory: Memory) -> GetUserResponse:
         behaviours=BEHAVIOURS,
     )
     everyone, useful = memory.ratings.of_everyone(index.uid)
-    mean = np.nansum(everyone, axis=0) / np.isfinite(everyone).sum(axis=0).clip(min=1)
+    mean = mean_of(everyone)
     if 0 < useful.sum() < len(useful):
         response.groups.append(entanglement.of_visits(everyone - mean, useful))
     # A task is what the user first asked for.

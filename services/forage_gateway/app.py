@@ -12,6 +12,7 @@ from forage.metrics import CallMetrics
 from forage_gateway import failures
 from forage_gateway.access.door import Door
 from forage_gateway.backends import Backends
+from forage_gateway.observer import Observer
 from forage_gateway.routes import (
     completion,
     documents,
@@ -38,15 +39,16 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
         exception_handlers={RequestValidationError: failures.handle, HTTPException: failures.handle},
     )
     app.state.backends = backends
-    app.add_middleware(Door, backends.keys, backends.links, metrics)
+    app.add_middleware(Door, backends.keys, backends.links)
+    app.add_middleware(Observer, metrics)
     if origins := backends.settings.allowed_origins:
         # Outside the door, for a browser asks leave without its key.
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
             allow_methods=["*"],
-            allow_headers=["Authorization"],
-            expose_headers=["Retry-After"],
+            allow_headers=["Authorization", "X-Request-Id"],
+            expose_headers=["Retry-After", "X-Request-Id"],
             max_age=86400,
         )
     app.include_router(health.routes)

@@ -27,6 +27,7 @@ from forage.visitors import Visitors
 from forage.write_queue import WriteQueue
 from forage_gateway.access.keys import Keys
 from forage_gateway.access.links import Links
+from forage_gateway.offers import Offers
 
 
 class Backends:
@@ -46,6 +47,7 @@ class Backends:
         self.tasks = Tasks(self.redis)
         self.queue = WriteQueue(self.redis, settings.queue_bytes)
         self.sessions = Sessions(self.session_redis, settings.session_seconds)
+        self.offers = Offers(self.session_redis)
         self.images = ImageSources(settings.image_hosts, settings.image_fetch_seconds)
         self.encoder = EncoderClient(self._channels[Service.ENCODER], PURPOSE_QUERY)
         self.retrieval = RetrievalClient(self._channels[Service.RETRIEVAL])

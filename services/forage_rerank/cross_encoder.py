@@ -10,6 +10,7 @@ from itertools import repeat
 import numpy as np
 
 from forage.errors import Code, ForageError
+from forage.metrics import CacheMetrics
 from forage.models.cache import Built
 from forage.models.scripts import mostly_in
 from forage.models.sessions import open_session, usable_cores
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 # Further pages of a search ask for the same pairs again.
 _REMEMBERED_PAIRS = 4096
+_CACHE = CacheMetrics("reranked_pairs")
 _LOADING_SECONDS = 5
 # Models of this kind learn from web searches of about this many words.
 _FAMILIAR_WORDS = 5
@@ -52,9 +54,11 @@ class CrossEncoder:
 
     def score(self, query: str, passages: Sequence[str]) -> Floats:
         """Logits of relevance."""
+        _CACHE.lookups.inc(len(passages))
         return np.fromiter(self._cores.map(self._remembered, repeat(query), passages), np.float32)
 
     def _score_pair(self, query: str, passage: str) -> float:
+        _CACHE.misses.inc()
         [scores] = self._session.run(None, self._reader.feed(query, passage))
         return float(scores[0])
 
@@ -83,5 +87,5 @@ class LazyCrossEncoder:
             built = prepare(self._settings, log.info)
             loading.set_result(CrossEncoder(built, self._settings.threads or usable_cores()))
         except Exception as error:
-            log.warning("Could not load %r: %s", self._settings.rerank_model, error)
+            log.warning("Could not load %r: %s", self._settings.rerank_model, str(error))
             loading.set_exception(error)

@@ -7,6 +7,7 @@ import threading
 import time
 
 from forage.errors import Code, ForageError
+from forage.logs import configure_logs, request_id
 from forage.redis_client import connect
 from forage.settings import Settings
 from forage.trained.jobs import Job, Jobs
@@ -25,8 +26,9 @@ def main() -> None:
     os.nice(max(_NICENESS - os.nice(0), 0))
     threading.Thread(target=_end_with_input, daemon=True).start()
     settings = Settings()
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s trainer: %(message)s")
-    logging.getLogger(__package__).setLevel(settings.log_level)
+    configure_logs(settings, "trainer")
+    request_id.set(sys.argv[1])
+    sys.excepthook = lambda _, error, __: log.error("The trainer crashed", exc_info=error)
     redis = connect(settings.redis_url)
     jobs = Jobs(redis)
     if job := jobs.find(sys.argv[1]):

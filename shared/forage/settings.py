@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     # Where the gateway listens, and where the gRPC services and every metrics port do.
     host: str = "127.0.0.1"
     port: int = 7700
+    gateway_workers: int = Field(1, gt=0)
     service_host: str = "127.0.0.1"
     # How browsers reach the gateway, for picture links. By default, as the request came.
     public_url: str | None = None
@@ -37,6 +38,8 @@ class Settings(BaseSettings):
     rerank_address: str = "127.0.0.1:7706"
     # The gateway's; the other services follow in the order of `Service`.
     metrics_port: int = 7750
+    # By default, `service_host`.
+    metrics_host: str | None = None
 
     # What callers show to the gRPC services, which do not start off loopback without it.
     service_token: SecretStr | None = None
@@ -89,6 +92,9 @@ class Settings(BaseSettings):
     image_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     image_fetch_seconds: float = Field(10, gt=0)
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["json", "text"] = "json"
+    # Exceptions' messages may quote what users sent, so they are logged only on request.
+    log_sensitive: bool = False
 
     @field_validator("allowed_origins", "image_hosts", mode="before")
     @classmethod

@@ -39,8 +39,8 @@ def require_free_ports(settings: Settings, service: Service) -> None:
     else:
         host, choice = settings.service_host, variable(f"{service}_address")
     _require_free(host, port_of(settings, service), f"The {service}", choice)
-    metrics_port = settings.metrics_port_of(service)
-    _require_free(settings.service_host, metrics_port, f"The {service}'s metrics", variable("metrics_port"))
+    host, port = settings.metrics_host or settings.service_host, settings.metrics_port_of(service)
+    _require_free(host, port, f"The {service}'s metrics", variable("metrics_port"))
 
 
 def is_free(host: str, port: int) -> bool:

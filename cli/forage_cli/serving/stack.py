@@ -52,6 +52,8 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
         chosen = {"data": settings.data, "host": settings.host, **ports}
         if "log_level" not in settings.model_fields_set:
             chosen["log_level"] = "WARNING"  # the services share a terminal with the progress bar
+        if "log_format" not in settings.model_fields_set and sys.stderr.isatty():
+            chosen["log_format"] = "text"
         environment = _environment(chosen | {server.setting: server.url for server in servers})
         with Supervisor(environment, [sockets, settings.data / runtime.FILE_NAME], publish) as supervisor:
             try:

@@ -1,14 +1,11 @@
 """What every request passes first: its key is checked before its body is read, and the body is capped."""
 
-import time
-
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from forage.errors import Code, ForageError
-from forage.metrics import CallMetrics
 from forage.settings import MEGABYTE
 from forage_gateway.access.keys import Key, Keys
 from forage_gateway.access.links import Links
@@ -19,13 +16,13 @@ _PUBLIC = frozenset({"/docs", "/openapi.json", "/livez", "/readyz"})
 
 
 class Door:
-    def __init__(self, app: ASGIApp, keys: Keys, links: Links, metrics: CallMetrics) -> None:
-        self._app, self._keys, self._links, self._metrics = app, keys, links, metrics
+    def __init__(self, app: ASGIApp, keys: Keys, links: Links) -> None:
+        self._app, self._keys, self._links = app, keys, links
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Routes match the path as it was sent, so that an id may hold an encoded slash.
         scope["path"] = scope["raw_path"].decode("latin-1")
-        started, answered = time.perf_counter(), False
+        answered = False
 
         async def send_noting(message: Message) -> None:
             nonlocal answered
@@ -40,8 +37,6 @@ class Door:
             if answered:
                 raise
             await respond_to(scope, error)(scope, receive, send)
-        call = getattr(scope.get("route"), "name", "unrouted")
-        self._metrics.record(call, scope.get("failure", "ok"), time.perf_counter() - started)
 
     async def _identify(self, scope: Scope) -> Key:
         scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")

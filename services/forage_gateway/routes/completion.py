@@ -19,7 +19,16 @@ from forage_gateway.backends import Backends
 from forage_gateway.bodies import Body, Id, Image
 from forage_gateway.query_log import FIELDS, logged_queries
 from forage_gateway.routes.documents import TAKES_RECORDS, File
-from forage_gateway.routes.parameters import Accepted, Admin, IndexName, Searcher, Using, Writer, router
+from forage_gateway.routes.parameters import (
+    Accepted,
+    Address,
+    Admin,
+    IndexName,
+    Searcher,
+    Using,
+    Writer,
+    router,
+)
 from forage_gateway.search.pipeline import session_for
 
 routes = router("completion")
@@ -59,12 +68,14 @@ class Blocked(Body):
 
 
 @routes.post("/indexes/{index}/complete")
-def complete(key: Searcher, index: IndexName, body: Keystroke, using: Using) -> Completions:
+def complete(key: Searcher, index: IndexName, body: Keystroke, address: Address, using: Using) -> Completions:
     request = CompleteRequest(
         scope=key.scope(index), prefix=body.prefix, limit=body.limit, state=_context(key, index, body, using)
     )
     with calling(Service.COMPLETION):
         found = using.completion.Complete(request, timeout=_SECONDS)
+    visitor = using.visitors.of(key.user(body.user_id), address)
+    using.offers.note(index, visitor, body.prefix, [c.text for c in found.completions])
     return Completions(completions=[Completion(text=c.text, score=c.score) for c in found.completions])
 
 

@@ -16,6 +16,7 @@ from forage.v1.session_pb2 import NeedLog, SavedQuery, Turn
 from forage_gateway.access.keys import Key
 from forage_gateway.backends import Backends
 from forage_gateway.search.behaviour import new_page, steer, tastes_of
+from forage_gateway.search.metrics import count_search, stage
 from forage_gateway.search.request import SearchBody
 from forage_gateway.search.reranking import ranked_page
 from forage_gateway.search.turns import encode, turn_of
@@ -61,14 +62,16 @@ class Search:
                 degraded.append(Service.COMPLETION)
         body = body.model_copy(update={"q": corrected or body.q})
         refining = bool(live_turns(log))
-        turn = turn_of(body, index, self._key.scope(index.name), refining, self._using)
+        with stage("turn"):
+            turn = turn_of(body, index, self._key.scope(index.name), refining, self._using)
         if turn:
             news.entries.add(turn=turn)
         turns = _turns_after(log, news)
 
         outage = None
         try:
-            state = encode(turns, index, self._using)
+            with stage("encode"):
+                state = encode(turns, index, self._using)
         except ForageError as error:
             state, outage = derive(turns), error
         if turn:
@@ -103,15 +106,18 @@ class Search:
         query.total, query.total_is_exact = found.total, found.total_is_exact
         query.request.placed.extend(found.placed)
         query.pages.extend(new_page(query, query.request.placed))
-        while not (query_id := self._using.sessions.save(session, news, query, new_need=not body.continues)):
+        while not (query_id := self._save(session, news, query)):
             # Another request got in first. Both turns stand, if there is room for this one.
             session = self._session()
             _turns_after(session.log if body.continues else NeedLog(), news)
             query.need = _need_of(session, body)
         if body.q:
+            self._using.offers.count_search(index.name, visitor, self._body.q or "")
             opens_need = not refining and body.image is None and not body.like
             wording.count(body.q, found.total, opens_need)
-        return self._page(query_id, session, query, found)
+        page = self._page(query_id, session, query, found)
+        count_search("refinement" if refining else "first" if turns else "browse", query.total, page.degraded)
+        return page
 
     def _further_page(self, query_id: str) -> Page:
         while True:
@@ -128,7 +134,9 @@ class Search:
             more.pages.extend(new_page(query, [*query.request.placed, *found.placed]))
             # If another page has fixed positions meanwhile, this one is ranked again around them.
             if self._using.sessions.extend(stored, more):
-                return self._page(query_id, stored.session, query, found)
+                page = self._page(query_id, stored.session, query, found)
+                count_search("page", query.total, page.degraded)
+                return page
 
     def _page(self, query_id: str, session: Session, query: SavedQuery, found: SearchResponse) -> Page:
         candidates, degraded = found.candidates, list(query.degraded)
@@ -137,7 +145,7 @@ class Search:
                 scope=query.request.scope, state=query.request.state, candidates=candidates
             )
             try:
-                with calling(Service.PATCHES):
+                with stage("patches"), calling(Service.PATCHES):
                     candidates = self._using.patches.MarkCandidates(
                         request, timeout=_PATCHES_SECONDS
                     ).candidates
@@ -145,9 +153,15 @@ class Search:
                 degraded.append(Service.PATCHES)
         return Page(query_id, session.id, query, candidates, found.facets, degraded)
 
+    @stage("save")
+    def _save(self, session: Session, news: NeedLog, query: SavedQuery) -> str | None:
+        return self._using.sessions.save(session, news, query, new_need=not self._body.continues)
+
+    @stage("session")
     def _session(self) -> Session:
         return session_for(self._key, self._index, self._body.session_id, self._body.user_id, self._using)
 
+    @stage("session")
     def _query(self, query_id: str) -> Query:
         query = self._using.sessions.find_query(query_id)
         if not query or not query.session.belongs_to(self._key.id, self._index.edition):

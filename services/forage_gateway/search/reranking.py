@@ -17,6 +17,7 @@ from forage.v1.retrieval_pb2 import Placement, SearchRequest, SearchResponse
 from forage.v1.session_pb2 import SavedQuery
 from forage_gateway.backends import Backends
 from forage_gateway.bodies import Body
+from forage_gateway.search.metrics import Stage, stage
 
 # Well past the service's own budget, which it meets by reading fewer candidates.
 _RERANK_SECONDS = 10
@@ -65,7 +66,7 @@ def ranked_page(query: SavedQuery, index: Index, using: Backends) -> SearchRespo
     asked.ClearField("user_id")
     lacking = request.offset + request.limit - len(request.placed)
     if not (by_relevance and lacking > 0 and (asked.neural or asked.understandability or asked.valence)):
-        return using.retrieval.search(request)
+        return _retrieved(request, using)
 
     # Every page re-ranks the same head, shown or not, so that its order does not depend on the paging.
     shown = {placement.id for placement in request.placed}
@@ -76,11 +77,16 @@ def ranked_page(query: SavedQuery, index: Index, using: Backends) -> SearchRespo
     ][:lacking]
     page = _copy(request)
     page.placed.extend(placed)
-    found = using.retrieval.search(page)
+    found = _retrieved(page, using)
     placed += found.placed
     found.ClearField("placed")
     found.placed.extend(placed)
     return found
+
+
+def _retrieved(request: SearchRequest, using: Backends) -> SearchResponse:
+    with stage("retrieve"):
+        return using.retrieval.search(request)
 
 
 def _head(request: SearchRequest, using: Backends) -> list[Candidate]:
@@ -89,7 +95,7 @@ def _head(request: SearchRequest, using: Backends) -> list[Candidate]:
     head.ClearField("placed")
     head.ClearField("facets")
     head.offset, head.limit, head.explain = DEPTH, 0, True
-    return [Candidate(id=p.id, score=p.score, parts=p.parts) for p in using.retrieval.search(head).placed]
+    return [Candidate(id=p.id, score=p.score, parts=p.parts) for p in _retrieved(head, using).placed]
 
 
 def _reranked(head: list[Candidate], query: SavedQuery, index: Index, using: Backends) -> Sequence[Candidate]:
@@ -98,7 +104,7 @@ def _reranked(head: list[Candidate], query: SavedQuery, index: Index, using: Bac
     request = RerankRequest(
         index=index.name, state=query.request.state, reranking=query.reranking, candidates=head
     )
-    with _or_degraded(query):
+    with _or_degraded("rerank", query):
         return using.rerank.Rerank(request, timeout=_RERANK_SECONDS).candidates
     return head
 
@@ -107,7 +113,7 @@ def _add_own_preferences(query: SavedQuery, index: Index, using: Backends) -> No
     asked = query.reranking
     if len(using.profiles.get(index.uid, asked.user_id).visits) < _FEWEST_VISITS:
         return
-    with _or_degraded(query):
+    with _or_degraded("reader", query):
         own = using.rerank.FitReader(
             FitReaderRequest(index=index.name, user_id=asked.user_id), timeout=_FIT_SECONDS
         )
@@ -118,9 +124,9 @@ def _add_own_preferences(query: SavedQuery, index: Index, using: Backends) -> No
 
 
 @contextmanager
-def _or_degraded(query: SavedQuery) -> Iterator[None]:
+def _or_degraded(name: Stage, query: SavedQuery) -> Iterator[None]:
     try:
-        with calling(Service.RERANK):
+        with stage(name), calling(Service.RERANK):
             yield
     except ForageError:
         if Service.RERANK not in query.degraded:

@@ -14,6 +14,7 @@ from forage.text.wording import MAX_CHARACTERS
 from forage.v1.completion_pb2 import CorrectRequest
 from forage_gateway.access.keys import Key
 from forage_gateway.backends import Backends
+from forage_gateway.search.metrics import stage
 
 _CORRECT_SECONDS = 2.5
 
@@ -31,7 +32,7 @@ class Wording:
         if not dictionary(self.index.settings.language).suspects(q):
             return None
         request = CorrectRequest(scope=self.key.scope(self.index.name), q=q)
-        with calling(Service.COMPLETION):
+        with stage("spelling"), calling(Service.COMPLETION):
             return self.using.completion.Correct(request, timeout=_CORRECT_SECONDS).corrected or None
 
     def count(self, q: str, total: int, opens_need: bool) -> None:
