@@ -43,6 +43,10 @@ class Bank:
                 wanted[q].append(picture_places[id])
         self._wanted = [np.array(wanted.get(text, ()), np.intp) for text in self._places]
 
+    @property
+    def rows(self) -> list[str]:
+        return list(self._phrases.rows)
+
     def shortlist(self, prefix_key: str, context: Sequence[StateVector], count: int) -> list[str]:
         """The rows with this beginning that seem to suit the context best."""
         span = self._phrases.span(prefix_key)
@@ -70,6 +74,26 @@ class Bank:
                 said += evidence.from_neighbours(similarities, [self._wanted[place] for place in places])
             total += _signed_weight(vector) * said
         return dict.fromkeys(texts, evidence.UNKNOWN) | dict(zip(known, total.tolist(), strict=True))
+
+    def describing(
+        self, documents: Sequence[StoredDocument], belief: Floats, weights: Mapping[str, float], count: int
+    ) -> dict[str, Floats]:
+        """Of the phrases in `weights`, those likeliest to be said, each with P(phrase | picture)."""
+        texts = list(weights)
+        places, priors = (
+            np.array([self._places[t] for t in texts]),
+            np.array(list(weights.values()), np.float32),
+        )
+        pictures = np.array([unpack(document.picture_vector) for document in documents])
+        roughly = evidence.chances(priors, evidence.rough_fit(self._vectors, pictures, self._mean)[places])
+        best = heaviest(roughly @ belief, count)
+        phrases = self._vectors[places[best]]
+        fits = [
+            evidence.fit(phrases, picture, PatchMap.from_bytes(document.patches))
+            for picture, document in zip(pictures, documents, strict=True)
+        ]
+        chances = evidence.chances(priors[best], (np.array(fits) - self._habits[places[best]]).T)
+        return dict(zip((texts[place] for place in best), chances, strict=True))
 
     def _roughly(self, phrases: Floats, vector: StateVector) -> Floats:
         if vector.example:

@@ -18,6 +18,7 @@ from forage.vectors import Floats, unpack
 from forage_completion.bank import Bank
 from forage_completion.candidates import Source
 from forage_completion.log import QueryLog
+from forage_completion.stock import STOCK
 
 _SAMPLED_PICTURES = 200
 _WANTED_PICTURES = 3000
@@ -35,11 +36,11 @@ class BankBuilder:
         space = index.contents.picture_space
         if not space:
             return None
-        stored = self._stored(index)
+        stored = self._stored(index, _key(index.uid))
         weights = _most_useful(others, stored, int(self._size * _SHARE_BESIDE_LOG))
         weights |= _most_useful([Source(log.queries)], stored, self._size - len(weights))
         try:
-            vectors = self._vectors(index, list(weights), stored)
+            vectors = self._vectors(index, _key(index.uid), list(weights), stored)
         except ForageError as error:
             # Waiting would not mend it, and searches of the index already name the cause.
             if error.code is Code.MODEL_MISMATCH:
@@ -49,19 +50,30 @@ class BankBuilder:
             return None
         return Bank(weights, vectors, space, sample, log.wishes, self._wanted_pictures(index, log))
 
+    def stock(self, index: Index) -> Bank | None:
+        """Of the stock phrases, whose vectors all the indexes with one picture model share."""
+        space = index.contents.picture_space
+        if not space or not (sample := self._sample(index)):
+            return None
+        key = _key(f"stock:{space.fingerprint}")
+        vectors = self._vectors(index, key, list(STOCK), self._stored(index, key))
+        return Bank(STOCK, vectors, space, sample, (), {})
+
     def erase(self, uid: str) -> None:
         self._redis.delete(_key(uid))
 
-    def _stored(self, index: Index) -> dict[str, bytes]:
+    def _stored(self, index: Index, key: str) -> dict[str, bytes]:
         """Drops those that other weights made."""
-        stored: dict[Any, Any] = self._redis.hgetall(_key(index.uid))
+        stored: dict[Any, Any] = self._redis.hgetall(key)
         if stored.pop(b"", None) != index.picture_model.fingerprint.encode():
-            self.erase(index.uid)
+            self._redis.delete(key)
             return {}
         return {text.decode(): vector for text, vector in stored.items()}
 
-    def _vectors(self, index: Index, texts: list[str], stored: dict[str, bytes]) -> dict[str, Floats]:
-        key, model = _key(index.uid), index.picture_model
+    def _vectors(
+        self, index: Index, key: str, texts: list[str], stored: dict[str, bytes]
+    ) -> dict[str, Floats]:
+        model = index.picture_model
         if unused := stored.keys() - set(texts):
             self._redis.hdel(key, *unused)
         missing = [text for text in texts if text not in stored]

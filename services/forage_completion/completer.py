@@ -7,27 +7,20 @@ from forage.catalog import Index
 from forage.encoder_client import EncoderClient
 from forage.errors import ForageError
 from forage.queries.versions import Versions
-from forage.text.dictionary import dictionary
 from forage.text.wording import lookup_key, readings
 from forage.v1.common_pb2 import StateVector
-from forage_completion.candidates import Source, Sources
-from forage_completion.corpus import Corpus
-from forage_completion.holdings import Holdings, Stores
+from forage_completion.holdings import Holdings
 from forage_completion.ranking import ranked
 from forage_completion.text_need import promising, text_evidence
 
-# Past this, the answer comes without the documents' phrases, and never with stale ones.
-_CORPUS_SECONDS = 3
 # Beyond the limit, so that two spellings of one query do not leave the list short.
 _SPARE = 4
 _POPULAR_FOR_PICTURES, _SHORTLISTED, _POPULAR_FOR_TEXT = 30, 50, 200
-# A word from the middle of a logged query seldom ends one.
-_WORD_AS_ENDING = 0.05
 
 
 class Completer:
-    def __init__(self, holdings: Holdings, stores: Stores, encoder: EncoderClient) -> None:
-        self._holdings, self._stores, self._encoder = holdings, stores, encoder
+    def __init__(self, holdings: Holdings, encoder: EncoderClient) -> None:
+        self._holdings, self._encoder = holdings, encoder
 
     def complete(
         self,
@@ -38,10 +31,11 @@ class Completer:
         limit: int,
         context: Sequence[StateVector],
     ) -> list[tuple[str, float]]:
-        sources, typed = self._sources(index, versions, key_filter), readings(prefix)
+        holding = self._holdings.of(index.uid)
+        sources, typed = holding.sources(index, versions, key_filter), readings(prefix)
         seen, bank = [vector for vector in context if vector.picture], None
         if index.contents.has_pictures:
-            bank = self._holdings.of(index.uid).bank(index, versions, wait=bool(seen))
+            bank = holding.bank(index, versions, wait=bool(seen))
         evidence: dict[str, float] = {}
         if bank and seen:
             weights = sources.candidates(typed, limit, limit + _POPULAR_FOR_PICTURES)
@@ -55,20 +49,3 @@ class Completer:
         else:
             weights = sources.candidates(typed, limit, limit + _SPARE)
         return ranked(weights, evidence, typed[0], limit)
-
-    def _sources(self, index: Index, versions: Versions, key_filter: str) -> Sources:
-        holding = self._holdings.of(index.uid)
-        corpus = self._stores.corpora.current(index, key_filter, _CORPUS_SECONDS) or Corpus()
-        queries = list(map(Source, corpus.offers))
-        endings, vocabularies = list(queries), [corpus.words]
-        model = None
-        blocklist, live = holding.blocklist(versions), holding.live(versions, key_filter)
-        if live:
-            queries.append(Source(live.table, keeps=lambda text: live.still_stands(text, corpus)))
-        if not key_filter and versions.imports:
-            log = holding.log(versions)
-            queries.append(Source(log.queries, log.worth(self._stores.settings.faded)))
-            words, log_endings, model = log.statistics
-            endings += [] if model else [Source(log_endings), Source(words, _WORD_AS_ENDING)]
-            vocabularies.append(words)
-        return Sources(queries, endings, vocabularies, dictionary(index.settings.language), blocklist, model)

@@ -34,9 +34,15 @@ def habits(fits: Floats) -> Floats:
     return np.asarray(level + np.log(total / (len(fits) + _IMAGINED_PICTURES)), np.float32)
 
 
-def rough_fit(phrases: Floats, picture: Floats, mean_picture: Floats) -> Floats:
+def rough_fit(phrases: Floats, pictures: Floats, mean_picture: Floats) -> Floats:
     """Stands in for `fit` less `habits`, where there are no patches or too many phrases."""
-    return np.asarray(2 * _SHARPNESS * (phrases @ (picture - mean_picture)), np.float32)
+    return np.asarray(2 * _SHARPNESS * (phrases @ (pictures - mean_picture).T), np.float32)
+
+
+def chances(weights: Floats, evidence: Floats) -> Floats:
+    """P(phrase | picture) as (phrases, pictures). As much weight again is left for other phrases."""
+    odds = weights[:, None] * np.exp(evidence)
+    return np.asarray(odds / (odds.sum(axis=0) + weights.sum() * np.exp(UNKNOWN)), np.float32)
 
 
 def from_neighbours(similarities: Floats, wanted: Sequence[NDArray[np.intp]]) -> Floats:

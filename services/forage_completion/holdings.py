@@ -9,11 +9,13 @@ from forage.errors import Code, ForageError
 from forage.queries.blocked import BlockedPhrases
 from forage.queries.imported import ImportedQueries
 from forage.queries.versions import Versions
+from forage.text.dictionary import dictionary
 from forage_completion.bank import Bank
 from forage_completion.bank_builder import BankBuilder
 from forage_completion.blocklist import Blocklist
-from forage_completion.candidates import Source
+from forage_completion.candidates import Source, Sources
 from forage_completion.corpora import Corpora
+from forage_completion.corpus import Corpus
 from forage_completion.log import QueryLog
 from forage_completion.refreshed import Refreshed
 from forage_completion.settings import CompletionSettings
@@ -21,9 +23,14 @@ from forage_completion.votes import LiveQueries, Votes, audience_of
 
 # How long a keystroke waits: for something that it has never had, and for a newer form of it.
 _FIRST_SECONDS, _NEWER_SECONDS = 5, 0.05
-_CORPUS_SECONDS = 600
+# Past the first, an answer comes without the documents' phrases, and never with stale ones.
+_CORPUS_SECONDS, _CORPUS_FOR_A_BANK_SECONDS = 3, 600
+# The stock phrases are encoded once for each picture model, and there is nothing to suggest without them.
+_STOCK_SECONDS = 20
 # Votes fade even when no new ones come.
 _TALLY_SECONDS = 3600
+# A word from the middle of a logged query seldom ends one.
+_WORD_AS_ENDING = 0.05
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,23 @@ class Holding:
         self._live = Refreshed[dict[str, LiveQueries]]({})
         self._bank, self._bank_log_version = Refreshed[Bank | None](None), (0, 0)
         self._bank_asked_at: float | None = None
+        self._stock = Refreshed[Bank | None](None)
+
+    def sources(self, index: Index, versions: Versions, key_filter: str) -> Sources:
+        corpus = self._stores.corpora.current(index, key_filter, _CORPUS_SECONDS) or Corpus()
+        queries = list(map(Source, corpus.offers))
+        endings, vocabularies = list(queries), [corpus.words]
+        model = None
+        blocklist, live = self.blocklist(versions), self.live(versions, key_filter)
+        if live:
+            queries.append(Source(live.table, keeps=lambda text: live.still_stands(text, corpus)))
+        if not key_filter and versions.imports:
+            log = self.log(versions)
+            queries.append(Source(log.queries, log.worth(self._stores.settings.faded)))
+            words, log_endings, model = log.statistics
+            endings += [] if model else [Source(log_endings), Source(words, _WORD_AS_ENDING)]
+            vocabularies.append(words)
+        return Sources(queries, endings, vocabularies, dictionary(index.settings.language), blocklist, model)
 
     def log(self, versions: Versions) -> QueryLog:
         """With every import up to `versions`."""
@@ -78,6 +102,10 @@ class Holding:
         seconds = patience if wait and not self._bank.value else 0
         return self._bank_at(index, versions, seconds)
 
+    def stock(self, index: Index) -> Bank | None:
+        seconds = 0 if self._stock.value else _STOCK_SECONDS
+        return self._stock.get(index.contents.revision, lambda: self._stores.banks.stock(index), seconds)
+
     def has_taken_in(self, index: Index, versions: Versions) -> bool:
         """Whether the imports up to `versions` are in full effect. It sets about whatever is missing."""
         wanted = versions.log_era, versions.imports
@@ -91,7 +119,7 @@ class Holding:
         log_version = versions.log_era, versions.imports
 
         def make() -> Bank | None:
-            if not (corpus := self._stores.corpora.current(index, "", _CORPUS_SECONDS)):
+            if not (corpus := self._stores.corpora.current(index, "", _CORPUS_FOR_A_BANK_SECONDS)):
                 raise ForageError(Code.UNAVAILABLE, f"The documents of `{index.name}` cannot be read.")
             live = self.live(versions, "")
             others = [*corpus.offers, *([live.table] if live else [])]

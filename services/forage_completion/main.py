@@ -23,6 +23,7 @@ from forage_completion.counting import Counter
 from forage_completion.holdings import Holdings, Stores
 from forage_completion.servicer import CompletionServicer
 from forage_completion.settings import CompletionSettings
+from forage_completion.suggesting.suggester import Suggester
 from forage_completion.upkeep import Upkeep
 from forage_completion.votes import Votes
 
@@ -46,8 +47,9 @@ def run(settings: Settings) -> None:
     )
     holdings = Holdings(stores)
     counter = Counter(session_redis, catalog, stores.corpora, stores.votes, own.settle_seconds)
-    completer = Completer(holdings, stores, EncoderClient(encoder, PURPOSE_QUERY))
-    servicer = CompletionServicer(redis, retrieval, holdings, stores.corpora, completer, counter)
+    completer = Completer(holdings, EncoderClient(encoder, PURPOSE_QUERY))
+    suggester = Suggester(holdings, retrieval)
+    servicer = CompletionServicer(redis, retrieval, holdings, stores.corpora, completer, suggester, counter)
     Upkeep(redis, catalog, stores, holdings, counter).start()
     serve(
         Service.COMPLETION,

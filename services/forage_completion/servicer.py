@@ -20,6 +20,7 @@ from forage_completion.corpora import Corpora
 from forage_completion.counting import Counter
 from forage_completion.holdings import Holdings
 from forage_completion.spelling import corrected
+from forage_completion.suggesting.suggester import Suggester
 
 # A search waits on these. What cannot be settled by then is searched for as it was typed.
 _CORPUS_SECONDS, _CORRECT_SECONDS = 1, 1.5
@@ -33,10 +34,12 @@ class CompletionServicer(CompletionServiceServicer):
         holdings: Holdings,
         corpora: Corpora,
         completer: Completer,
+        suggester: Suggester,
         counter: Counter,
     ) -> None:
         self._redis, self._catalog, self._retrieval = redis, Catalog(redis), retrieval
-        self._holdings, self._corpora, self._completer, self._counter = holdings, corpora, completer, counter
+        self._holdings, self._corpora, self._counter = holdings, corpora, counter
+        self._completer, self._suggester = completer, suggester
 
     def Complete(self, request: pb.CompleteRequest, context: grpc.ServicerContext) -> pb.CompleteResponse:
         if len(request.prefix) > MAX_CHARACTERS:
@@ -52,6 +55,13 @@ class CompletionServicer(CompletionServiceServicer):
             request.state.vectors,
         )
         return pb.CompleteResponse(completions=[pb.Completion(text=text, score=p) for text, p in found])
+
+    def Suggest(self, request: pb.SuggestRequest, context: grpc.ServicerContext) -> pb.SuggestResponse:
+        index = self._catalog.get(request.search.scope.index)
+        found = self._suggester.suggest(
+            index, read_versions(self._redis, index.uid), request.search, request.limit
+        )
+        return pb.SuggestResponse(suggestions=[pb.Suggestion(**one._asdict()) for one in found])
 
     def Correct(self, request: pb.CorrectRequest, context: grpc.ServicerContext) -> pb.CorrectResponse:
         deadline, index = time.monotonic() + _CORRECT_SECONDS, self._catalog.get(request.scope.index)

@@ -236,10 +236,13 @@ def test_a_conversation_refines_pages_and_takes_turns_back(shop):
 
 
 def test_a_conversation_is_readable(shop):
-    done = shop.forage("search", "-i", input="/more\nkettle\nno whistle\n/session\n/help\n/quit\nunread")
+    done = shop.forage(
+        "search", "-i", input="/more\nkettle\nno whistle\n/suggest\n/session\n/help\n/quit\nunread"
+    )
     assert done.returncode == 0
     assert "Search for something first." in done.stderr
     assert "/undo [TURN]" in done.stderr
     assert '  1  "kettle"  weight' in done.stdout
     assert "rules something out" in done.stdout
+    assert " | " in done.stdout
     assert done.stdout.count(" ms.") == 2

@@ -50,7 +50,7 @@ def test_each_key_reaches_only_its_own_calls(stack, tenants):
                     calls.add(methods[method]["summary"])
         return calls
 
-    searching = {"Search", "Find Patches", "Complete", "Record Events", "Recommend"}
+    searching = {"Search", "Find Patches", "Complete", "Suggest", "Record Events", "Recommend"}
     reading, sessions = {"Get Document", "Get Picture"}, {"Get Session", "Delete Session"}
     writing = {
         "Replace Documents",

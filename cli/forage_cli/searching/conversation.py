@@ -7,18 +7,19 @@ from contextlib import suppress
 from typing import Any
 
 from forage.errors import Code
-from forage_cli.client import Refusal
+from forage_cli.client import Refusal, index_path
 from forage_cli.failure import CommandError
 from forage_cli.searching.request import example_picture, parse_box
 from forage_cli.searching.results import session_lines
 from forage_cli.searching.searcher import Searcher
-from forage_cli.terminal import console, print_json, say
+from forage_cli.terminal import console, plain, print_json, say
 
 _HELP = """\
 WORDS                  refine the search: "on a beach", "no people"
 /like N [BOX] [WORDS]  use hit N, or a region of it such as 0,0,0.5,0.5, as an example
 /image FILE            use a picture as an example
 /more                  the next page
+/suggest               phrases to ask next
 /undo [TURN]           take back the last turn, or the one with this number
 /new [WORDS]           start another need
 /session               show the turns and their weights
@@ -67,6 +68,8 @@ class Conversation:
                 self._add_turn({"image": example_picture(rest.strip("'\""))})
             case "/more":
                 self._next_page()
+            case "/suggest":
+                self._suggest()
             case "/undo":
                 self._undo(rest)
             case "/new":
@@ -95,6 +98,16 @@ class Conversation:
     def _next_page(self) -> None:
         self._require_need()
         self._show({"query_id": self._query_id, "offset": self._next_offset, "limit": self._options["limit"]})
+
+    def _suggest(self) -> None:
+        body = {"session_id": self._query_id and self._session_id, "filter": self._options.get("filter")}
+        answer = self._searcher.client.call("POST", f"{index_path(self._searcher.index)}/suggest", json=body)
+        if self._searcher.as_json:
+            print_json(answer)
+        else:
+            console().print(
+                plain(" | ".join(one["text"] for one in answer["suggestions"]) or "No suggestions.")
+            )
 
     def _undo(self, number: str) -> None:
         numbers = [str(turn["number"]) for turn in self._session()["turns"]]

@@ -1,4 +1,4 @@
-"""Completions, and the imported log and blocked phrases behind them."""
+"""Completions and suggestions, and the imported log and blocked phrases behind them."""
 
 from typing import Annotated, Self
 
@@ -12,13 +12,15 @@ from forage.rpc.status import calling
 from forage.services import Service
 from forage.text.wording import MAX_CHARACTERS
 from forage.v1.common_pb2 import State
-from forage.v1.completion_pb2 import CompleteRequest
-from forage.v1.retrieval_pb2 import Include
+from forage.v1.completion_pb2 import CompleteRequest, SuggestRequest
+from forage.v1.retrieval_pb2 import Include, SearchRequest
+from forage.v1.session_pb2 import SavedQuery
 from forage_gateway.access.keys import Key
 from forage_gateway.backends import Backends
 from forage_gateway.bodies import Body, Id, Image
 from forage_gateway.query_log import FIELDS, logged_queries
 from forage_gateway.routes.documents import TAKES_RECORDS, File
+<<<<<<< Updated upstream
 from forage_gateway.routes.parameters import (
     Accepted,
     Address,
@@ -30,6 +32,12 @@ from forage_gateway.routes.parameters import (
     router,
 )
 from forage_gateway.search.pipeline import session_for
+=======
+from forage_gateway.routes.parameters import Accepted, Admin, IndexName, Searcher, Using, Writer, router
+>>>>>>> Stashed changes
+from forage_gateway.search.behaviour import steer
+from forage_gateway.search.pipeline import session_for
+from forage_gateway.search.turns import encode
 
 routes = router("completion")
 
@@ -61,6 +69,22 @@ class Completions(BaseModel):
     completions: list[Completion] = Field(description="Best first.")
 
 
+class Crossroads(Body):
+    session_id: Id | None = Field(None, description="Without one, suggestions to begin with.")
+    limit: int = Field(10, ge=1, le=100)
+    filter: str | None = Field(None, description="That of the searches, which a session does not remember.")
+    user_id: Id | None = None
+
+
+class Suggestion(BaseModel):
+    text: str = Field(description="A phrase to send as `q`, with `refine`.")
+    score: float = Field(description="The chance that it is taken, times the bits that this would tell.")
+
+
+class Suggestions(BaseModel):
+    suggestions: list[Suggestion] = Field(description="Best first.")
+
+
 class Blocked(Body):
     phrases: list[Annotated[str, Field(max_length=MAX_CHARACTERS, pattern=r"\S")]] = Field(
         max_length=MAX_BLOCKED
@@ -77,6 +101,28 @@ def complete(key: Searcher, index: IndexName, body: Keystroke, address: Address,
     visitor = using.visitors.of(key.user(body.user_id), address)
     using.offers.note(index, visitor, body.prefix, [c.text for c in found.completions])
     return Completions(completions=[Completion(text=c.text, score=c.score) for c in found.completions])
+
+
+@routes.post("/indexes/{index}/suggest")
+def suggest(key: Searcher, index: IndexName, body: Crossroads, using: Using) -> Suggestions:
+    """The phrases that best split the documents which the session's need still leaves likely."""
+    found = using.catalog.get(index)
+    session = session_for(key, found, body.session_id, body.user_id, using)
+    turns = live_turns(session.log)
+    search = SearchRequest(
+        scope=key.scope(index, (body.filter or "").strip()),
+        state=encode(turns, found, using),
+        excluded_ids=[turn.like for turn in turns.values() if turn.like],
+    )
+    query = SavedQuery(request=search, need=session.need)
+    steer(query, session)
+    with calling(Service.COMPLETION):
+        answer = using.completion.Suggest(
+            SuggestRequest(search=query.request, limit=body.limit), timeout=_SECONDS
+        )
+    return Suggestions(
+        suggestions=[Suggestion(text=s.text, score=s.chance * s.bits) for s in answer.suggestions]
+    )
 
 
 @routes.post("/indexes/{index}/queries", status_code=202, openapi_extra=TAKES_RECORDS)
@@ -100,7 +146,7 @@ def get_blocked_phrases(_: Admin, index: IndexName, using: Using) -> Blocked:
 
 @routes.put("/indexes/{index}/blocked-phrases")
 def put_blocked_phrases(_: Admin, index: IndexName, body: Blocked, using: Using) -> Blocked:
-    """Replace the list. From now on, no completion or correction holds one of these."""
+    """Replace the list. From now on, no completion, suggestion or correction holds one of these."""
     BlockedPhrases(using.redis).replace(using.catalog.get(index).uid, body.phrases)
     return Blocked(phrases=sorted(set(body.phrases)))
 

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
+from forage.v1 import retrieval_pb2 as forage_dot_v1_dot_retrieval__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66orage/v1/completion.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\"r\n\x0f\x43ompleteRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06prefix\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x1f\n\x05state\x18\x04 \x01(\x0b\x32\x10.forage.v1.State\")\n\nCompletion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\">\n\x10\x43ompleteResponse\x12*\n\x0b\x63ompletions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Completion\"<\n\x0e\x43orrectRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\t\n\x01q\x18\x02 \x01(\t\"$\n\x0f\x43orrectResponse\x12\x11\n\tcorrected\x18\x01 \x01(\t\"6\n\x14\x46orgetVisitorRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07visitor\x18\x02 \x01(\t\"\x17\n\x15\x46orgetVisitorResponse2\xfd\x01\n\x11\x43ompletionService\x12H\n\x08\x43omplete\x12\x1a.forage.v1.CompleteRequest\x1a\x1b.forage.v1.CompleteResponse\"\x03\x90\x02\x01\x12\x45\n\x07\x43orrect\x12\x19.forage.v1.CorrectRequest\x1a\x1a.forage.v1.CorrectResponse\"\x03\x90\x02\x01\x12W\n\rForgetVisitor\x12\x1f.forage.v1.ForgetVisitorRequest\x1a .forage.v1.ForgetVisitorResponse\"\x03\x90\x02\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66orage/v1/completion.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\x1a\x19\x66orage/v1/retrieval.proto\"r\n\x0f\x43ompleteRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06prefix\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x1f\n\x05state\x18\x04 \x01(\x0b\x32\x10.forage.v1.State\")\n\nCompletion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\">\n\x10\x43ompleteResponse\x12*\n\x0b\x63ompletions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Completion\"I\n\x0eSuggestRequest\x12(\n\x06search\x18\x01 \x01(\x0b\x32\x18.forage.v1.SearchRequest\x12\r\n\x05limit\x18\x02 \x01(\r\"8\n\nSuggestion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06\x63hance\x18\x02 \x01(\x01\x12\x0c\n\x04\x62its\x18\x03 \x01(\x01\"=\n\x0fSuggestResponse\x12*\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Suggestion\"<\n\x0e\x43orrectRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\t\n\x01q\x18\x02 \x01(\t\"$\n\x0f\x43orrectResponse\x12\x11\n\tcorrected\x18\x01 \x01(\t\"6\n\x14\x46orgetVisitorRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07visitor\x18\x02 \x01(\t\"\x17\n\x15\x46orgetVisitorResponse2\xc4\x02\n\x11\x43ompletionService\x12H\n\x08\x43omplete\x12\x1a.forage.v1.CompleteRequest\x1a\x1b.forage.v1.CompleteResponse\"\x03\x90\x02\x01\x12\x45\n\x07Suggest\x12\x19.forage.v1.SuggestRequest\x1a\x1a.forage.v1.SuggestResponse\"\x03\x90\x02\x01\x12\x45\n\x07\x43orrect\x12\x19.forage.v1.CorrectRequest\x1a\x1a.forage.v1.CorrectResponse\"\x03\x90\x02\x01\x12W\n\rForgetVisitor\x12\x1f.forage.v1.ForgetVisitorRequest\x1a .forage.v1.ForgetVisitorResponse\"\x03\x90\x02\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,24 +35,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_COMPLETIONSERVICE'].methods_by_name['Complete']._loaded_options = None
   _globals['_COMPLETIONSERVICE'].methods_by_name['Complete']._serialized_options = b'\220\002\001'
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Suggest']._loaded_options = None
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Suggest']._serialized_options = b'\220\002\001'
   _globals['_COMPLETIONSERVICE'].methods_by_name['Correct']._loaded_options = None
   _globals['_COMPLETIONSERVICE'].methods_by_name['Correct']._serialized_options = b'\220\002\001'
   _globals['_COMPLETIONSERVICE'].methods_by_name['ForgetVisitor']._loaded_options = None
   _globals['_COMPLETIONSERVICE'].methods_by_name['ForgetVisitor']._serialized_options = b'\220\002\002'
-  _globals['_COMPLETEREQUEST']._serialized_start=65
-  _globals['_COMPLETEREQUEST']._serialized_end=179
-  _globals['_COMPLETION']._serialized_start=181
-  _globals['_COMPLETION']._serialized_end=222
-  _globals['_COMPLETERESPONSE']._serialized_start=224
-  _globals['_COMPLETERESPONSE']._serialized_end=286
-  _globals['_CORRECTREQUEST']._serialized_start=288
-  _globals['_CORRECTREQUEST']._serialized_end=348
-  _globals['_CORRECTRESPONSE']._serialized_start=350
-  _globals['_CORRECTRESPONSE']._serialized_end=386
-  _globals['_FORGETVISITORREQUEST']._serialized_start=388
-  _globals['_FORGETVISITORREQUEST']._serialized_end=442
-  _globals['_FORGETVISITORRESPONSE']._serialized_start=444
-  _globals['_FORGETVISITORRESPONSE']._serialized_end=467
-  _globals['_COMPLETIONSERVICE']._serialized_start=470
-  _globals['_COMPLETIONSERVICE']._serialized_end=723
+  _globals['_COMPLETEREQUEST']._serialized_start=92
+  _globals['_COMPLETEREQUEST']._serialized_end=206
+  _globals['_COMPLETION']._serialized_start=208
+  _globals['_COMPLETION']._serialized_end=249
+  _globals['_COMPLETERESPONSE']._serialized_start=251
+  _globals['_COMPLETERESPONSE']._serialized_end=313
+  _globals['_SUGGESTREQUEST']._serialized_start=315
+  _globals['_SUGGESTREQUEST']._serialized_end=388
+  _globals['_SUGGESTION']._serialized_start=390
+  _globals['_SUGGESTION']._serialized_end=446
+  _globals['_SUGGESTRESPONSE']._serialized_start=448
+  _globals['_SUGGESTRESPONSE']._serialized_end=509
+  _globals['_CORRECTREQUEST']._serialized_start=511
+  _globals['_CORRECTREQUEST']._serialized_end=571
+  _globals['_CORRECTRESPONSE']._serialized_start=573
+  _globals['_CORRECTRESPONSE']._serialized_end=609
+  _globals['_FORGETVISITORREQUEST']._serialized_start=611
+  _globals['_FORGETVISITORREQUEST']._serialized_end=665
+  _globals['_FORGETVISITORRESPONSE']._serialized_start=667
+  _globals['_FORGETVISITORRESPONSE']._serialized_end=690
+  _globals['_COMPLETIONSERVICE']._serialized_start=693
+  _globals['_COMPLETIONSERVICE']._serialized_end=1017
 # @@protoc_insertion_point(module_scope)

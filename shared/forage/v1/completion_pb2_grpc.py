@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class CompletionServiceStub:
-    """Completions and spelling. Imports, live queries and blocked phrases come through Redis.
+    """Completions, suggestions and spelling. Imports, live queries and blocked phrases come through Redis.
     """
 
     def __init__(self, channel):
@@ -39,6 +39,11 @@ class CompletionServiceStub:
                 '/forage.v1.CompletionService/Complete',
                 request_serializer=forage_dot_v1_dot_completion__pb2.CompleteRequest.SerializeToString,
                 response_deserializer=forage_dot_v1_dot_completion__pb2.CompleteResponse.FromString,
+                _registered_method=True)
+        self.Suggest = channel.unary_unary(
+                '/forage.v1.CompletionService/Suggest',
+                request_serializer=forage_dot_v1_dot_completion__pb2.SuggestRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_completion__pb2.SuggestResponse.FromString,
                 _registered_method=True)
         self.Correct = channel.unary_unary(
                 '/forage.v1.CompletionService/Correct',
@@ -53,11 +58,18 @@ class CompletionServiceStub:
 
 
 class CompletionServiceServicer:
-    """Completions and spelling. Imports, live queries and blocked phrases come through Redis.
+    """Completions, suggestions and spelling. Imports, live queries and blocked phrases come through Redis.
     """
 
     def Complete(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Suggest(self, request, context):
+        """What to ask next.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -84,6 +96,11 @@ def add_CompletionServiceServicer_to_server(servicer, server):
                     request_deserializer=forage_dot_v1_dot_completion__pb2.CompleteRequest.FromString,
                     response_serializer=forage_dot_v1_dot_completion__pb2.CompleteResponse.SerializeToString,
             ),
+            'Suggest': grpc.unary_unary_rpc_method_handler(
+                    servicer.Suggest,
+                    request_deserializer=forage_dot_v1_dot_completion__pb2.SuggestRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_completion__pb2.SuggestResponse.SerializeToString,
+            ),
             'Correct': grpc.unary_unary_rpc_method_handler(
                     servicer.Correct,
                     request_deserializer=forage_dot_v1_dot_completion__pb2.CorrectRequest.FromString,
@@ -103,7 +120,7 @@ def add_CompletionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class CompletionService:
-    """Completions and spelling. Imports, live queries and blocked phrases come through Redis.
+    """Completions, suggestions and spelling. Imports, live queries and blocked phrases come through Redis.
     """
 
     @staticmethod
@@ -123,6 +140,33 @@ class CompletionService:
             '/forage.v1.CompletionService/Complete',
             forage_dot_v1_dot_completion__pb2.CompleteRequest.SerializeToString,
             forage_dot_v1_dot_completion__pb2.CompleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Suggest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.CompletionService/Suggest',
+            forage_dot_v1_dot_completion__pb2.SuggestRequest.SerializeToString,
+            forage_dot_v1_dot_completion__pb2.SuggestResponse.FromString,
             options,
             channel_credentials,
             insecure,

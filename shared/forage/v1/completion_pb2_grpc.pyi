@@ -27,13 +27,15 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class CompletionServiceStub:
-    """Completions and spelling. Imports, live queries and blocked phrases come through Redis."""
+    """Completions, suggestions and spelling. Imports, live queries and blocked phrases come through Redis."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> CompletionServiceAsyncStub: ...
     Complete: _grpc.UnaryUnaryMultiCallable[_completion_pb2.CompleteRequest, _completion_pb2.CompleteResponse]
+    Suggest: _grpc.UnaryUnaryMultiCallable[_completion_pb2.SuggestRequest, _completion_pb2.SuggestResponse]
+    """What to ask next."""
     Correct: _grpc.UnaryUnaryMultiCallable[_completion_pb2.CorrectRequest, _completion_pb2.CorrectResponse]
     """Mends the words of a phrase that neither a dictionary nor the scope's documents hold."""
     ForgetVisitor: _grpc.UnaryUnaryMultiCallable[_completion_pb2.ForgetVisitorRequest, _completion_pb2.ForgetVisitorResponse]
@@ -41,17 +43,19 @@ class CompletionServiceStub:
 
 @_typing.type_check_only
 class CompletionServiceAsyncStub(CompletionServiceStub):
-    """Completions and spelling. Imports, live queries and blocked phrases come through Redis."""
+    """Completions, suggestions and spelling. Imports, live queries and blocked phrases come through Redis."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Complete: _aio.UnaryUnaryMultiCallable[_completion_pb2.CompleteRequest, _completion_pb2.CompleteResponse]  # type: ignore[assignment]
+    Suggest: _aio.UnaryUnaryMultiCallable[_completion_pb2.SuggestRequest, _completion_pb2.SuggestResponse]  # type: ignore[assignment]
+    """What to ask next."""
     Correct: _aio.UnaryUnaryMultiCallable[_completion_pb2.CorrectRequest, _completion_pb2.CorrectResponse]  # type: ignore[assignment]
     """Mends the words of a phrase that neither a dictionary nor the scope's documents hold."""
     ForgetVisitor: _aio.UnaryUnaryMultiCallable[_completion_pb2.ForgetVisitorRequest, _completion_pb2.ForgetVisitorResponse]  # type: ignore[assignment]
     """Erases what one visitor's searches have added to an index's query counts."""
 
 class CompletionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Completions and spelling. Imports, live queries and blocked phrases come through Redis."""
+    """Completions, suggestions and spelling. Imports, live queries and blocked phrases come through Redis."""
 
     @_abc_1.abstractmethod
     def Complete(
@@ -59,6 +63,14 @@ class CompletionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _completion_pb2.CompleteRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_completion_pb2.CompleteResponse, _abc.Awaitable[_completion_pb2.CompleteResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Suggest(
+        self,
+        request: _completion_pb2.SuggestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_completion_pb2.SuggestResponse, _abc.Awaitable[_completion_pb2.SuggestResponse]]:
+        """What to ask next."""
 
     @_abc_1.abstractmethod
     def Correct(
