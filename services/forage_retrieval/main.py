@@ -11,6 +11,8 @@ from forage.rpc.channels import channel
 from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
+from forage.trained.chosen import Chosen
+from forage.trained.reorderer import DEPTHS, Reorderer
 from forage.v1 import retrieval_pb2
 from forage.v1.encoder_pb2 import PURPOSE_INDEXING, PURPOSE_QUERY
 from forage.v1.retrieval_pb2_grpc import add_RetrievalServiceServicer_to_server
@@ -33,7 +35,8 @@ def run(settings: Settings) -> None:
     )
     consumer = Consumer(WriteQueue(redis, settings.queue_bytes), stores, tools)
     threading.Thread(target=consumer.run, daemon=True).start()
-    servicer = RetrievalServicer(catalog, stores)
+    models = {role: Chosen(settings, redis, role, Reorderer) for role in DEPTHS}
+    servicer = RetrievalServicer(catalog, stores, models)
     serve(
         Service.RETRIEVAL,
         settings,

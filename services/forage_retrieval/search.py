@@ -11,6 +11,7 @@ from forage.v1.retrieval_pb2 import Facet, FacetCount, Placement, SearchRequest,
 from forage_retrieval.analysers import analyser_of
 from forage_retrieval.ranking import fusion, order, steering
 from forage_retrieval.ranking.evidence import DEPTH, Evidence
+from forage_retrieval.ranking.reordering import Reorderers, Reordering
 from forage_retrieval.snippets import snippet
 from forage_retrieval.store.conditions import Among, Where
 from forage_retrieval.store.records import key_of
@@ -21,7 +22,7 @@ _FACET_VALUES = 1000
 _DECIMALS = 6
 
 
-def search(view: View, request: SearchRequest) -> SearchResponse:
+def search(view: View, request: SearchRequest, models: Reorderers) -> SearchResponse:
     sort = view.sort_keys(request.sort)
     view.check_fields("facets", request.facets)
     documents, end = view.store.documents, request.offset + request.limit
@@ -33,7 +34,7 @@ def search(view: View, request: SearchRequest) -> SearchResponse:
 
     evidence = Evidence()
     if request.state.vectors:
-        evidence = fusion.score(view, where, request.state, request.cutoff)
+        evidence = fusion.score(view, where, request.state, request.cutoff, Reordering(view, request, models))
     elif request.state.judgements and lacking and not sort:
         evidence = steering.browsed(view, where, request.state)
     scores = _matches(evidence)

@@ -8,6 +8,7 @@ from forage.catalog import Catalog
 from forage.v1 import retrieval_pb2 as pb
 from forage.v1.common_pb2 import Scope
 from forage.v1.retrieval_pb2_grpc import RetrievalServiceServicer
+from forage_retrieval.ranking.reordering import Reorderers
 from forage_retrieval.reading import needs_vectors, stored_documents
 from forage_retrieval.search import search
 from forage_retrieval.store.stores import Stores
@@ -17,11 +18,11 @@ _STREAMED_AT_ONCE = 64
 
 
 class RetrievalServicer(RetrievalServiceServicer):
-    def __init__(self, catalog: Catalog, stores: Stores) -> None:
-        self._catalog, self._stores = catalog, stores
+    def __init__(self, catalog: Catalog, stores: Stores, models: Reorderers) -> None:
+        self._catalog, self._stores, self._models = catalog, stores, models
 
     def Search(self, request: pb.SearchRequest, context: grpc.ServicerContext) -> pb.SearchResponse:
-        return search(self._view(request.scope), request)
+        return search(self._view(request.scope), request, self._models)
 
     def GetDocuments(
         self, request: pb.GetDocumentsRequest, context: grpc.ServicerContext

@@ -5,6 +5,7 @@ import numpy as np
 from forage.v1.common_pb2 import State
 from forage_retrieval.ranking.evidence import DEPTH, Evidence, pool, scaled, total
 from forage_retrieval.ranking.pictures import PictureRanker
+from forage_retrieval.ranking.reordering import Reordering
 from forage_retrieval.ranking.steering import Steering
 from forage_retrieval.ranking.texts import TextRanker
 from forage_retrieval.store.conditions import Where
@@ -17,10 +18,12 @@ WEAKER_SIDE = 0.5
 PENALTY = 1.0
 
 
-def score(view: View, where: Where, state: State, cutoff: bool) -> Evidence:
+def score(view: View, where: Where, state: State, cutoff: bool, reordering: Reordering) -> Evidence:
     space = view.index.contents.picture_space
     texts, pictures = TextRanker(view, where), space and PictureRanker(view, where, space)
     by_text, by_picture = texts.evidence(state), pictures.evidence(state) if pictures else Evidence()
+    if space:
+        by_picture = reordering.applied(by_picture, space)
     keys = pool([by_text.keys, by_picture.keys])
     everything = not cutoff or all(vector.unwanted for vector in state.vectors)
     if everything and len(keys) <= DEPTH:

@@ -11,6 +11,7 @@ import numpy as np
 
 from forage.catalog import PictureSpace
 from forage.hilbert.measurement import cells_in, on_best_patches, resemblance
+from forage.hilbert.state import shares, wanted_in_pictures
 from forage.patch_map import PatchMap
 from forage.v1.common_pb2 import State, StateVector
 from forage.vectors import Floats, unpack
@@ -19,6 +20,7 @@ from forage_retrieval.store import pictures
 from forage_retrieval.store.conditions import Among, Where
 from forage_retrieval.store.documents import picture_vectors
 from forage_retrieval.store.records import Keys, key_of
+from forage_retrieval.store.stores import Store
 from forage_retrieval.view import View
 
 _CENTRING = 0.8
@@ -32,13 +34,11 @@ _CHANGE_IN_PROBE = 3
 
 class PictureRanker:
     def __init__(self, view: View, where: Where, space: PictureSpace) -> None:
-        self._store, self._where = view.store, where
-        self._name = picture_vectors(space)
+        self._store, self._where, self._space = view.store, where, space
         self._background, self._mean = unpack(space.background), unpack(space.mean)
 
     def evidence(self, state: State) -> Evidence:
-        wanted = [vector for vector in state.vectors if vector.picture and not vector.unwanted]
-        examples, phrases = [v for v in wanted if v.example], [v for v in wanted if not v.example]
+        examples, phrases = wanted_in_pictures(state)
         if examples:
             return self._like(examples, phrases)
         return self._showing(phrases, state) if phrases else Evidence()
@@ -51,7 +51,7 @@ class PictureRanker:
         return [Part("picture", vector.turns, ((cosines - 0.02) / 0.05).clip(0, 1))]
 
     def _showing(self, phrases: Sequence[StateVector], state: State) -> Evidence:
-        weights = _shares(phrases)
+        weights = shares(phrases)
         probes = np.stack([self._phrase_probe(vector.picture) for vector in phrases])
         probe = weights @ probes
         if state.picture_gist:
@@ -78,7 +78,7 @@ class PictureRanker:
 
     def _like(self, examples: Sequence[StateVector], phrases: Sequence[StateVector]) -> Evidence:
         """Keep the example, and change what the phrases say."""
-        weights = _shares(examples)
+        weights = shares(examples)
         directions = [unpack(vector.picture) for vector in examples]
         changes = [self._phrase_probe(vector.picture) for vector in phrases]
         centre = _CENTRING * self._mean
@@ -140,14 +140,18 @@ class PictureRanker:
         return unpack(direction) - _CENTRING * self._background
 
     def _nearest(self, probe: Floats) -> tuple[Keys, Floats]:
-        found = self._store.documents.nearest(self._name, probe, self._where, DEPTH + 1)
+        found = self._store.documents.nearest(picture_vectors(self._space), probe, self._where, DEPTH + 1)
         order = found.keys.argsort()
         return found.keys[order], found.values[order]
 
     def _similarities(self, probe: Floats, keys: Keys) -> Floats:
-        return spread(
-            self._store.documents.nearest(self._name, probe, [Among(keys.tolist())], len(keys)), keys
-        )
+        return similarities(self._store, self._space, probe, keys)
+
+
+def similarities(store: Store, space: PictureSpace, probe: Floats, keys: Keys) -> Floats:
+    """The probe's product with each whole picture, for sorted keys."""
+    found = store.documents.nearest(picture_vectors(space), probe, [Among(keys.tolist())], len(keys))
+    return spread(found, keys)
 
 
 def _as_said(cosines: Floats) -> Floats:
@@ -166,8 +170,3 @@ def _on_common_scale(keys: Keys, parts: list[Part], matched: Flags, confidence: 
     # What every picture gets from its patches tells none apart, and would drown a document's text.
     parts = [p._replace(values=p.values - p.values.min()) if p.signal == "patches" else p for p in parts]
     return Evidence(keys, scaled(parts, confidence / max(total(parts, len(keys)).max(), 0.03)), matched)
-
-
-def _shares(vectors: Sequence[StateVector]) -> Floats:
-    weights = np.array([vector.weight for vector in vectors], np.float32)
-    return np.asarray(weights / weights.sum(), np.float32)

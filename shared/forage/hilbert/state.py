@@ -44,6 +44,18 @@ def derive(turns: Mapping[int, Turn]) -> State:
     return State(vectors=vectors)
 
 
+def wanted_in_pictures(state: State) -> tuple[list[StateVector], list[StateVector]]:
+    """The examples, and the phrases."""
+    wanted = [vector for vector in state.vectors if vector.picture and not vector.unwanted]
+    return [v for v in wanted if v.example], [v for v in wanted if not v.example]
+
+
+def shares(vectors: Sequence[StateVector]) -> Floats:
+    """Their weights, scaled to sum to 1."""
+    weights = np.array([vector.weight for vector in vectors], np.float32)
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
 def overlaps(vectors: Sequence[StateVector]) -> Floats:
     """<u_i|u_j> in the direct sum of the spaces. A phrase that no model read is an axis of its own."""
     gram = np.zeros((len(vectors), len(vectors)), np.float32)

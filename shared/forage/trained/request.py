@@ -25,7 +25,9 @@ _WordRanker = Literal["drmm", "matchpyramid", "duet", "knrm", "pacrr", "conv-knr
 ModelName = Literal[_WordRanker, "bert", "composer", "session", "completer", "patches", "suggester"]
 
 # What `without` can leave out of each model, to see what it adds.
-PARTS: dict[ModelName, tuple[str, ...]] = {}
+PARTS: dict[ModelName, tuple[str, ...]] = {
+    "composer": ("rotation", "symmetry", "guidance", "mapping", "reconstruction"),
+}
 
 
 def role_of(model: ModelName) -> Role:
@@ -104,6 +106,11 @@ class Plan(BaseModel):
     )
     tuned_layers: Annotated[int, _Of("bert")] = Field(
         2, ge=1, le=48, description="How many of the last of those to tune."
+    )
+
+    loss: Annotated[Literal["softmax", "triplet"], _Of("composer")] = "softmax"
+    state_vectors: Annotated[int, _Of("session")] = Field(
+        5, ge=1, le=8, description="How many vectors the session model keeps a need in."
     )
 
     @model_validator(mode="after")

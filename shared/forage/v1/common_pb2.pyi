@@ -287,7 +287,9 @@ class ScorePart(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     signal: _builtins.str
-    """"words", "code", "text", "picture", "patches", "feedback", "profile", "rerank" or "preference"."""
+    """"words", "code", "text", "picture", "patches", "composer", "session", "feedback", "profile", "rerank" or
+    "preference".
+    """
     value: _builtins.float
     """The parts of a candidate sum to its score."""
     @_builtins.property

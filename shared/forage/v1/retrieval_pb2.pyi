@@ -72,6 +72,28 @@ class Placement(_message.Message):
 Global___Placement: _TypeAlias = Placement  # noqa: Y015
 
 @_typing.final
+class PictureOrder(_message.Message):
+    """These documents trade their pictures' scores until those are in this order. With none, the default ranks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PictureOrder: _TypeAlias = PictureOrder  # noqa: Y015
+
+@_typing.final
 class SearchRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -85,6 +107,7 @@ class SearchRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     PLACED_FIELD_NUMBER: _builtins.int
     EXPLAIN_FIELD_NUMBER: _builtins.int
+    PICTURE_ORDER_FIELD_NUMBER: _builtins.int
     cutoff: _builtins.bool
     """Keep only the documents that match; otherwise rank everything."""
     offset: _builtins.int
@@ -110,6 +133,10 @@ class SearchRequest(_message.Message):
     def placed(self) -> _containers.RepeatedCompositeFieldContainer[Global___Placement]:
         """The first positions, as earlier pages fixed them. They stay; the rest is ranked anew without them."""
 
+    @_builtins.property
+    def picture_order(self) -> Global___PictureOrder:
+        """Stands in for the index's trained composer and session model, so that the trainer can try another."""
+
     def __init__(
         self,
         *,
@@ -123,10 +150,11 @@ class SearchRequest(_message.Message):
         limit: _builtins.int = ...,
         placed: _abc.Iterable[Global___Placement] | None = ...,
         explain: _builtins.bool = ...,
+        picture_order: Global___PictureOrder | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope", "state", b"state"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["picture_order", b"picture_order", "scope", b"scope", "state", b"state"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cutoff", b"cutoff", "excluded_ids", b"excluded_ids", "explain", b"explain", "facets", b"facets", "limit", b"limit", "offset", b"offset", "placed", b"placed", "scope", b"scope", "sort", b"sort", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cutoff", b"cutoff", "excluded_ids", b"excluded_ids", "explain", b"explain", "facets", b"facets", "limit", b"limit", "offset", b"offset", "picture_order", b"picture_order", "placed", b"placed", "scope", b"scope", "sort", b"sort", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
