@@ -39,6 +39,10 @@ def from_log_and_events(workshop: Workshop) -> Iterator[Example]:
     for logged in ImportedQueries(workshop.redis).rows(workshop.index.uid):
         if logged.object_id and logged.q.strip():
             yield Example(turns=[logged.q], object_id=logged.object_id)
+    yield from from_events(workshop)
+
+
+def from_events(workshop: Workshop) -> Iterator[Example]:
     for visits in EventLog(workshop.redis).visits(workshop.index.uid).values():
         for visit in visits:
             if turns := [turn for turn in visit.turns if turn.strip()]:
