@@ -20,7 +20,6 @@ from forage_gateway.backends import Backends
 from forage_gateway.bodies import Body, Id, Image
 from forage_gateway.query_log import FIELDS, logged_queries
 from forage_gateway.routes.documents import TAKES_RECORDS, File
-<<<<<<< Updated upstream
 from forage_gateway.routes.parameters import (
     Accepted,
     Address,
@@ -31,10 +30,6 @@ from forage_gateway.routes.parameters import (
     Writer,
     router,
 )
-from forage_gateway.search.pipeline import session_for
-=======
-from forage_gateway.routes.parameters import Accepted, Admin, IndexName, Searcher, Using, Writer, router
->>>>>>> Stashed changes
 from forage_gateway.search.behaviour import steer
 from forage_gateway.search.pipeline import session_for
 from forage_gateway.search.turns import encode
