@@ -11,8 +11,8 @@ import orjson
 from forage.catalog import Index
 from forage.documents import searched_texts
 from forage.settings import MEGABYTE
+from forage.text.mining import Miner
 from forage.v1.retrieval_pb2 import StoredDocument
-from forage_completion.mining import Miner
 from forage_completion.phrases import Phrases
 
 # Documents that come after this is reached feed nothing.

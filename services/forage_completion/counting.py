@@ -9,10 +9,10 @@ from redis.lock import Lock
 from forage.catalog import Catalog
 from forage.queries.typed import TypedQueries, TypedQuery
 from forage.text.dictionary import dictionary
+from forage.text.mining import Miner
 from forage.text.wording import lookup_key, shown
 from forage_completion.corpora import Corpora
 from forage_completion.finishing import ends_whole, left_standing
-from forage_completion.mining import Miner
 from forage_completion.votes import Vote, Votes, audience_of
 
 _LOCK_SECONDS = 30

@@ -7,10 +7,10 @@ import numpy as np
 
 from forage.catalog import Index
 from forage.encoder_client import EncoderClient
+from forage.text.mining import Miner
 from forage.text.wording import shown
 from forage.v1.common_pb2 import StateVector
 from forage.vectors import unpack
-from forage_completion.mining import Miner
 
 # The encoder remembers them, so the next keystroke costs it little.
 _ENCODED = 24

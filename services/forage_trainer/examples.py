@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -23,7 +24,6 @@ FEWEST_NEEDS = 20
 _HELD_OUT_SHARE = 0.2
 _NAMED = 5
 _FILE = "examples.json"
-_EXAMPLES = TypeAdapter(list[Example])
 
 # The examples of one group that asked for the same thing.
 Need = list[Example]
@@ -68,14 +68,17 @@ class Sourcing:
     groups: Callable[[Sequence[Example]], Iterable[object]] = by_query
     most_needs: int = 10_000
     most_held_out: int = 500
+    # For a role that asks less, or more, of an example.
+    shape: type[Example] = Example
 
 
 def examples_of(workshop: Workshop, sourcing: Sourcing) -> list[Example]:
     """The same ones when the job resumes, whatever has happened on the index meanwhile."""
     sent = workshop.sent_examples
+    adapter = TypeAdapter[list[Example]](GenericAlias(list, sourcing.shape))
 
     def gather(folder: Path) -> None:
-        examples = list(sourcing.mine(workshop)) if sent is None else _parsed(sent)
+        examples = list(sourcing.mine(workshop)) if sent is None else _parsed(sent, adapter)
         unknown = _unknown_ids(examples, workshop)
         if unknown and sent is not None:
             raise ForageError(
@@ -84,9 +87,9 @@ def examples_of(workshop: Workshop, sourcing: Sourcing) -> list[Example]:
                 f"as {', '.join(f'`{id[:80]}`' for id in sorted(unknown)[:_NAMED])}.",
             )
         known = [example for example in examples if unknown.isdisjoint((example.object_id, example.like))]
-        (folder / _FILE).write_bytes(_EXAMPLES.dump_json(known))
+        (folder / _FILE).write_bytes(adapter.dump_json(known))
 
-    return _EXAMPLES.validate_json((workshop.kept("examples", sent, gather) / _FILE).read_bytes())
+    return adapter.validate_json((workshop.kept("examples", sent, gather) / _FILE).read_bytes())
 
 
 def split(examples: Sequence[Example], sourcing: Sourcing) -> Split:
@@ -119,9 +122,9 @@ def _is_met(need: Need) -> bool:
     return any(example.relevance > 0 for example in need)
 
 
-def _parsed(sent: list[Any]) -> list[Example]:
+def _parsed(sent: list[Any], adapter: TypeAdapter[list[Example]]) -> list[Example]:
     try:
-        return _EXAMPLES.validate_python(sent)
+        return adapter.validate_python(sent)
     except ValidationError as error:
         faults = []
         for fault in error.errors()[:_NAMED]:

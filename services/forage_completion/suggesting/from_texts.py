@@ -9,9 +9,9 @@ import orjson
 from forage.catalog import Index
 from forage.documents import searched_texts
 from forage.text.analyser import Analyser
+from forage.text.mining import Miner
 from forage.v1.retrieval_pb2 import StoredDocument
 from forage_completion.candidates import Sources
-from forage_completion.mining import Miner
 from forage_completion.phrases import row_of
 from forage_completion.suggesting.candidate import Candidate
 
