@@ -67,10 +67,8 @@ class Lines(logging.Formatter):
         message, trace = self._message(record), self._trace(error) if error else ""
         if not self._as_json:
             id = f" [{request_id.get()}]" if request_id.get() else ""
-            line = (
-                f"{self.formatTime(record, self.datefmt)} {record.levelname} {self._service}: {message}{id}"
-            )
-            return f"{line}\n{trace}".rstrip()
+            clock = self.formatTime(record, self.datefmt)
+            return f"{clock} {record.levelname} {self._service}: {message}{id}\n{trace}".rstrip()
         fields = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),

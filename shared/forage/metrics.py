@@ -24,6 +24,13 @@ log = logging.getLogger(__name__)
 # What the work of requests counts. It is kept apart so that a gateway can serve its workers' sum instead.
 COUNTS = CollectorRegistry(auto_describe=True)
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+UNANSWERED = Counter(
+    "forage_unanswered_calls",
+    "Calls that a service refused or never answered",
+    ["callee", "cause"],
+    registry=COUNTS,
+)
+WRITTEN = Counter("forage_written_documents", "Documents that left the queue", ["outcome"], registry=COUNTS)
 
 _PROBES = ("livez", "readyz")
 _CALLS = Counter("forage_calls", "Calls answered", ["service", "call", "outcome"], registry=COUNTS)

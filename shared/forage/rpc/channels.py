@@ -7,6 +7,7 @@ from typing import Any
 
 import grpc
 
+from forage.logs import REQUEST_ID_HEADER, request_id
 from forage.rpc.security import token_metadata
 from forage.services import Service
 from forage.settings import MEGABYTE, Settings
@@ -80,6 +81,7 @@ class _Metadata(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientIntercep
         self._token = token_metadata(settings)
 
     def intercept_unary_unary(self, continuation: Callable[..., Any], details: Any, request: Any) -> Any:
-        return continuation(details._replace(metadata=(*(details.metadata or ()), *self._token)), request)
+        metadata = (*(details.metadata or ()), *self._token, (REQUEST_ID_HEADER, request_id.get()))
+        return continuation(details._replace(metadata=metadata), request)
 
     intercept_unary_stream = intercept_unary_unary

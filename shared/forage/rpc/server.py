@@ -15,6 +15,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from forage.errors import Code, ForageError
+from forage.logs import REQUEST_ID_HEADER, following
 from forage.metrics import CallMetrics
 from forage.redis_client import REDIS_FAILURES, unavailable
 from forage.rpc.channels import MESSAGE_LIMITS, PING_MS
@@ -104,13 +105,14 @@ class _Guard(grpc.ServerInterceptor):
         if handler is None or not handler_call_details.method.startswith("/forage."):
             return handler
         call = handler_call_details.method.rpartition("/")[2]
+        request_id = dict(handler_call_details.invocation_metadata).get(REQUEST_ID_HEADER)
 
         def unary(request: Any, context: grpc.ServicerContext) -> Any:
-            with self._guarding(call, context):
+            with following(request_id), self._guarding(call, context):
                 return handler.unary_unary(request, context)
 
         def streaming(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
-            with self._guarding(call, context):
+            with following(request_id), self._guarding(call, context):
                 yield from handler.unary_stream(request, context)
 
         if handler.response_streaming:

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import grpc
 
 from forage.errors import Code, ForageError
+from forage.metrics import UNANSWERED
 from forage.services import Service
 
 _CODE_HEADER = "forage-code"
@@ -45,5 +46,6 @@ def calling(service: Service) -> Iterator[None]:
         headers: Any = error.trailing_metadata() or ()
         if slug := dict(headers).get(_CODE_HEADER):
             raise ForageError(Code[slug.upper()], error.details() or "") from error
+        UNANSWERED.labels(service, error.code().name.lower()).inc()
         cause = _CAUSES.get(error.code(), "cannot be reached. Try again shortly")
         raise ForageError(Code.UNAVAILABLE, f"The {service} service {cause}.") from error
