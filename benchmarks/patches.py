@@ -23,7 +23,7 @@ from typing import Any
 import httpx
 import numpy as np
 
-from forage_patches.boxes import overlaps
+from forage.regions.boxes import overlaps
 
 Json = dict[str, Any]
 PHRASES_A_PHOTO = 4

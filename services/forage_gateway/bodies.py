@@ -32,6 +32,7 @@ class Region(BaseModel):
     box: Corners = Field(description="x0, y0, x1, y1 as fractions of the upright picture.")
     point: tuple[float, float]
     probability: float
+    label: str | None = Field(description="Its class, if the index's trained model is sure of one.")
     turns: list[int]
 
 
@@ -48,7 +49,8 @@ def patch_view(patch: common_pb2.Patch) -> Region | Excerpt:
     probability, turns = round(patch.probability, 4), list(patch.turns)
     if patch.HasField("box"):
         point = round(patch.x, 4), round(patch.y, 4)
-        return Region(box=corners_of(patch.box), point=point, probability=probability, turns=turns)
+        box, label = corners_of(patch.box), patch.label or None
+        return Region(box=box, point=point, probability=probability, label=label, turns=turns)
     start, end = patch.span.start, patch.span.end
     return Excerpt(
         field=patch.field, start=start, end=end, text=patch.text, probability=probability, turns=turns

@@ -10,6 +10,9 @@ from forage.rpc.channels import channel
 from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
+from forage.trained.chosen import Chosen
+from forage.trained.patch_model import PatchModel
+from forage.trained.request import Role
 from forage.v1 import patches_pb2, patches_pb2_grpc
 from forage.v1.encoder_pb2 import PURPOSE_QUERY
 from forage_patches.servicer import PatchesServicer
@@ -18,10 +21,12 @@ from forage_patches.servicer import PatchesServicer
 def run(settings: Settings) -> None:
     # The matrices are too small to gain from threads, which would spin on the encoder's cores.
     threadpool_limits(1)
+    redis = connect(settings.redis_url)
     servicer = PatchesServicer(
-        Catalog(connect(settings.redis_url)),
+        Catalog(redis),
         RetrievalClient(channel(settings, Service.RETRIEVAL)),
         EncoderClient(channel(settings, Service.ENCODER), PURPOSE_QUERY),
+        Chosen(settings, redis, Role.PATCHES, PatchModel.load),
     )
     serve(
         Service.PATCHES,

@@ -9,13 +9,14 @@ import orjson
 from forage.catalog import Index
 from forage.documents import searched_texts
 from forage.patch_map import PatchMap
+from forage.regions.layout import Layout
+from forage.regions.locating import EXAMPLE, Region, sight
 from forage.text.analyser import Analyser
+from forage.trained.patch_model import PatchModel
 from forage.v1.common_pb2 import Box, Patch, StateVector
 from forage.v1.retrieval_pb2 import StoredDocument
 from forage.vectors import Floats, unpack
-from forage_patches.layout import Layout
 from forage_patches.passages import by_meaning, by_words, either, uncovered
-from forage_patches.regions import EXAMPLE, PHRASE, locate
 
 # A document's best region and best passage are given whatever their probability; others need this much.
 _WORTH_SHOWING = 0.1
@@ -34,11 +35,18 @@ class Marker:
     """Made once for a need, and used on each document."""
 
     def __init__(
-        self, vectors: Iterable[StateVector], index: Index, analyser: Analyser, passages_each: int
+        self,
+        vectors: Iterable[StateVector],
+        index: Index,
+        analyser: Analyser,
+        passages_each: int,
+        model: PatchModel | None,
     ) -> None:
         wanted = [vector for vector in vectors if not vector.unwanted]
         # A whole example picture resembles a hit as a whole, and names no part of it.
-        self._visual = [v for v in wanted if v.picture and (v.region or not v.example)]
+        self._phrases = [v for v in wanted if v.picture and not v.example]
+        self._examples = [v for v in wanted if v.picture and v.example and v.region]
+        self._model = model
         self._verbal = [(v, analyser.query(v.phrase).weights) for v in wanted if v.phrase or v.text]
         self._settings, self._space = index.settings, index.contents.text_space
         self._analyser, self._passages_each = analyser, passages_each
@@ -48,20 +56,20 @@ class Marker:
         return Marks(_best_first(_shortlist(regions) + _shortlist(self._passages(document))), heat)
 
     def _regions(self, document: StoredDocument) -> tuple[list[Patch], Floats | None]:
-        if not (self._visual and has_picture(document)):
+        if not ((self._phrases or self._examples) and has_picture(document)):
             return [], None
-        layout = Layout.of(document.thumbnail)
-        queries = np.stack([unpack(vector.picture) for vector in self._visual])
-        maps = PatchMap.from_bytes(document.patches).similarities(queries)
-        patches, heats = [], []
-        for vector, cosines in zip(self._visual, maps, strict=True):
-            sighting = locate(cosines, layout, EXAMPLE if vector.example else PHRASE)
-            heats.append(sighting.heat)
-            for region in sighting.regions:
-                (x0, y0, x1, y1), (x, y) = region.box, region.point
-                box = Box(x0=x0, y0=y0, x1=x1, y1=y1)
-                patches.append(Patch(probability=region.probability, box=box, x=x, y=y, turns=vector.turns))
-        return patches, np.max(heats, axis=0)
+        picture = PatchMap.from_bytes(document.patches), Layout.of(document.thumbnail)
+        sightings = []
+        if self._phrases:
+            sightings += (self._model.sight if self._model else sight)(_queries(self._phrases), *picture)
+        if self._examples:
+            sightings += sight(_queries(self._examples), *picture, EXAMPLE)
+        patches = [
+            _patch(region, vector)
+            for vector, sighting in zip(self._phrases + self._examples, sightings, strict=True)
+            for region in sighting.regions
+        ]
+        return patches, np.max([sighting.heat for sighting in sightings], axis=0)
 
     def _passages(self, document: StoredDocument) -> list[Patch]:
         """A passage that answers several turns comes once, and names them all."""
@@ -98,6 +106,16 @@ class Marker:
 
 def has_picture(document: StoredDocument) -> bool:
     return bool(document.patches and document.thumbnail)
+
+
+def _queries(vectors: list[StateVector]) -> Floats:
+    return np.stack([unpack(vector.picture) for vector in vectors])
+
+
+def _patch(region: Region, vector: StateVector) -> Patch:
+    (x0, y0, x1, y1), (x, y) = region.box, region.point
+    box = Box(x0=x0, y0=y0, x1=x1, y1=y1)
+    return Patch(probability=region.probability, box=box, x=x, y=y, label=region.label, turns=vector.turns)
 
 
 def _best_first(patches: list[Patch]) -> list[Patch]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from forage.catalog import TextSpace
+from forage.regions.chances import Logistic
 from forage.v1.common_pb2 import Span
 from forage.v1.retrieval_pb2 import Passage
 from forage.vectors import Floats
-from forage_patches.chances import Logistic
 
 # On a scale where unrelated texts score 0 and an ordinary good answer 1.
 _BY_MEANING = Logistic(even=0.6, slope=6)

@@ -9,6 +9,8 @@ from forage.encoder_client import EncoderClient
 from forage.errors import Code, ForageError
 from forage.retrieval_client import RetrievalClient
 from forage.text.analyser import Analyser
+from forage.trained.chosen import Chosen
+from forage.trained.patch_model import PatchModel
 from forage.v1 import patches_pb2 as pb
 from forage.v1.common_pb2 import StateVector
 from forage.v1.patches_pb2_grpc import PatchesServiceServicer
@@ -22,8 +24,11 @@ _DOCUMENTS_AT_ONCE = 25
 
 
 class PatchesServicer(PatchesServiceServicer):
-    def __init__(self, catalog: Catalog, retrieval: RetrievalClient, encoder: EncoderClient) -> None:
+    def __init__(
+        self, catalog: Catalog, retrieval: RetrievalClient, encoder: EncoderClient, models: Chosen[PatchModel]
+    ) -> None:
         self._catalog, self._retrieval, self._encoder = catalog, retrieval, encoder
+        self._models = models
         self._analyser_for = cache(Analyser)
         self._include = Include(document=True, thumbnail=True, patches=True, passages=True)
 
@@ -55,7 +60,8 @@ class PatchesServicer(PatchesServiceServicer):
         return response
 
     def _marker(self, vectors: list[StateVector], index: Index, passages_each: int) -> Marker:
-        return Marker(vectors, index, self._analyser_for(index.settings.language), passages_each)
+        analyser = self._analyser_for(index.settings.language)
+        return Marker(vectors, index, analyser, passages_each, self._models.of(index))
 
     def _subject(self, request: pb.FindPatchesRequest, index: Index) -> StoredDocument:
         if request.HasField("id"):

@@ -7,9 +7,13 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from forage.images import thumbnail
-from forage_patches.boxes import SIDE, cells_in, overlaps
-from forage_patches.layout import Layout
-from forage_patches.regions import locate
+from forage.regions.boxes import SIDE, cells_in, overlaps
+from forage.regions.layout import Layout
+from forage.regions.locating import Evidence, locate
+
+
+def located(cosines, layout):
+    return locate(Evidence.of(cosines, layout))
 
 
 def box(*cells):
@@ -49,7 +53,7 @@ def test_overlap_is_intersection_over_union():
     "right", [box(4, 3, 10, 11), box(11, 0, 14, 3), box(0, 9, 14, 14), box(1, 2, 4, 13), box(1, 11, 3, 13)]
 )
 def test_a_thing_is_boxed_wherever_it_is_and_whatever_its_shape(busy, right):
-    [region] = locate(cosines(right), busy).regions
+    [region] = located(cosines(right), busy).regions
 
     assert overlap(region, right) > 0.6
     assert right[0] < region.point[0] < right[2]
@@ -59,7 +63,7 @@ def test_a_thing_is_boxed_wherever_it_is_and_whatever_its_shape(busy, right):
 def test_two_things_get_a_box_each():
     left, right = box(1, 1, 4, 5), box(9, 8, 13, 12)
 
-    regions = sorted(locate(cosines(left, right), on_white(left, right)).regions, key=lambda r: r.box[0])
+    regions = sorted(located(cosines(left, right), on_white(left, right)).regions, key=lambda r: r.box[0])
 
     assert len(regions) == 2
     assert overlap(regions[0], left) > 0.6
@@ -69,7 +73,7 @@ def test_two_things_get_a_box_each():
 def test_meaning_that_spills_onto_a_plain_ground_is_left_out():
     thing = box(8, 7, 12, 11)
 
-    best = locate(cosines(box(5, 4, 14, 14)), on_white(thing)).regions[0]
+    best = located(cosines(box(5, 4, 14, 14)), on_white(thing)).regions[0]
 
     assert overlap(best, thing) > 0.6
 
@@ -79,13 +83,13 @@ def test_a_plain_sky_is_no_backdrop():
     pixels[:24] = (130, 180, 250)
     sky = box(0, 0, 14, 6)
 
-    best = locate(cosines(sky), Layout.of(thumbnail(Image.fromarray(pixels)))).regions[0]
+    best = located(cosines(sky), Layout.of(thumbnail(Image.fromarray(pixels)))).regions[0]
 
     assert overlap(best, sky) > 0.6
 
 
 def test_a_faint_match_is_improbable_and_its_heat_map_dark(busy):
-    strong, faint = (locate(cosines(box(4, 4, 9, 9), peak=peak), busy) for peak in (0.13, 0.03))
+    strong, faint = (located(cosines(box(4, 4, 9, 9), peak=peak), busy) for peak in (0.13, 0.03))
 
     assert strong.regions[0].probability > 0.9
     assert strong.heat[6, 6] > 0.8 > 0.1 > strong.heat[0, 0]
@@ -96,9 +100,9 @@ def test_a_faint_match_is_improbable_and_its_heat_map_dark(busy):
 def test_a_finer_grid_gives_the_same_box(busy):
     coarse = cosines(box(2, 5, 7, 12))
 
-    fine = locate(coarse.repeat(2, axis=0).repeat(2, axis=1), busy)
+    fine = located(coarse.repeat(2, axis=0).repeat(2, axis=1), busy)
 
-    np.testing.assert_allclose(fine.regions[0].box, locate(coarse, busy).regions[0].box, atol=1e-4)
+    np.testing.assert_allclose(fine.regions[0].box, located(coarse, busy).regions[0].box, atol=1e-4)
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -112,7 +116,7 @@ def test_any_map_and_picture_give_sound_regions(seed, spread, sparseness, size):
     random = np.random.default_rng(seed)
     layout = Layout.of(thumbnail(Image.fromarray(random.integers(0, 256, (*size, 3), np.uint8))))
 
-    found = locate((spread * random.uniform(-1, 1, (SIDE, SIDE)) ** sparseness).astype(np.float32), layout)
+    found = located((spread * random.uniform(-1, 1, (SIDE, SIDE)) ** sparseness).astype(np.float32), layout)
 
     probabilities = [region.probability for region in found.regions]
     assert 1 >= probabilities[0] >= probabilities[-1] >= 0

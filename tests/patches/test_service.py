@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 from skimage import data
 
-from forage_patches.boxes import overlaps
+from forage.regions.boxes import overlaps
 from tests.api import Index, encoded, ok, refusal
 
 CAT, CUP = (0.05, 0.1, 0.4, 0.45), (0.55, 0.55, 0.95, 0.9)

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from forage.documents import MAX_ID_CHARACTERS
 
@@ -27,6 +27,7 @@ ModelName = Literal[_WordRanker, "bert", "composer", "session", "completer", "pa
 # What `without` can leave out of each model, to see what it adds.
 PARTS: dict[ModelName, tuple[str, ...]] = {
     "composer": ("rotation", "symmetry", "guidance", "mapping", "reconstruction"),
+    "patches": ("context", "bernoulli", "refinement"),
 }
 
 
@@ -57,6 +58,13 @@ class Example(BaseModel):
     relevance: float = Field(1, allow_inf_nan=False, description="0 or less says that it was not wanted.")
     box: tuple[_Fraction, _Fraction, _Fraction, _Fraction] | None = None
     label: _Text | None = Field(None, max_length=256)
+
+    @field_validator("box")
+    @classmethod
+    def _has_an_inside(cls, box: tuple[float, ...] | None) -> tuple[float, ...] | None:
+        if box and not (box[0] < box[2] and box[1] < box[3]):
+            raise ValueError("it should be [x0, y0, x1, y1], with x0 < x1 and y0 < y1")
+        return box
 
 
 class _Of:

@@ -325,6 +325,7 @@ class Patch(_message.Message):
     SPAN_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
     probability: _builtins.float
     """0 to 1."""
     x: _builtins.float
@@ -332,6 +333,8 @@ class Patch(_message.Message):
     field: _builtins.str
     """Set for a text: the field, the passage's place in its value, and the passage."""
     text: _builtins.str
+    label: _builtins.str
+    """The class of a region, if the index's trained model is sure of one."""
     @_builtins.property
     def box(self) -> Global___Box:
         """Set for a picture, with the most telling point in it as fractions."""
@@ -353,10 +356,11 @@ class Patch(_message.Message):
         span: Global___Span | None = ...,
         text: _builtins.str = ...,
         turns: _abc.Iterable[_builtins.int] | None = ...,
+        label: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "span", b"span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "field", b"field", "probability", b"probability", "span", b"span", "text", b"text", "turns", b"turns", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "field", b"field", "label", b"label", "probability", b"probability", "span", b"span", "text", b"text", "turns", b"turns", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

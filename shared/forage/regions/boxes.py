@@ -6,8 +6,8 @@ There are only 11,025 such boxes, and a sum over all of them is two small matrix
 import numpy as np
 from numpy.typing import NDArray
 
+from forage.regions.chances import Logistic
 from forage.vectors import Floats
-from forage_patches.chances import Logistic
 
 SIDE = 14
 CENTRES = (np.arange(SIDE, dtype=np.float32) + 0.5) / SIDE
@@ -21,16 +21,18 @@ _AREA, _LOG_AREA_SQUARED = -4.0, -0.21
 _ELONGATION = -0.7
 _OFF_CENTRE = -12.0
 _BARRED = np.float32(-1000)
+_NONE_TAKEN = np.zeros((SIDE, SIDE), np.bool_)
+_NO_SHIFTS = np.zeros((4, SIDE), np.float32)
 
 # The likeliest boxes, which hold nearly all of the probability, and those of them that may win.
 _VOTERS, _RUNNERS = 200, 50
 # From two boxes' overlap to how well one stands for the other.
 _FITS = Logistic(even=0.5, slope=12)
 
-# A box is a run of rows and a run of columns. Each row of `_RUNS` marks the cells of one run.
-_STARTS, _ENDS = np.array(np.triu_indices(SIDE + 1, 1), np.float32) / SIDE
-_RUNS = ((_STARTS[:, None] < CENTRES) & (_ENDS[:, None] > CENTRES)).astype(np.float32)
-_BOXES = np.stack([*np.meshgrid(_STARTS, _STARTS), *np.meshgrid(_ENDS, _ENDS)], axis=-1).reshape(-1, 4)
+# A box is a run of rows and a run of columns. Each row of `RUNS` marks the cells of one run.
+STARTS, ENDS = np.array(np.triu_indices(SIDE + 1, 1), np.float32) / SIDE
+RUNS = ((STARTS[:, None] < CENTRES) & (ENDS[:, None] > CENTRES)).astype(np.float32)
+BOXES = np.stack([*np.meshgrid(STARTS, STARTS), *np.meshgrid(ENDS, ENDS)], axis=-1).reshape(-1, 4)
 
 
 def overlaps(first: Floats, second: Floats) -> Floats:
@@ -49,14 +51,28 @@ def cells_in(box: Floats) -> Floats:
     return np.outer(np.diff(edges.clip(y0, y1)), np.diff(edges.clip(x0, x1)))
 
 
+def outer_cells(boxes: Floats) -> NDArray[np.int64]:
+    """The first column and row and the last, of the grid's box that is nearest to each."""
+    return np.asarray((np.rint(boxes * SIDE) - (0, 0, 1, 1)).clip(0, SIDE - 1), np.int64)
+
+
+def weigh_boxes(evidence: Floats, backdrop: Floats, taken: NDArray[np.bool_] = _NONE_TAKEN) -> Floats:
+    """The log-odds of each of `BOXES`, for a map of mean 0 and variance 1 or for a stack of such.
+
+    No box may hold a `taken` cell, so one must be free.
+    """
+    peaks = np.exp(_PEAK_SHARPNESS * evidence) * ~taken
+    peaks /= peaks.sum(axis=(-2, -1), keepdims=True)
+    cell_terms = _PEAKS * peaks + _PER_BACKDROP_CELL * backdrop + _BARRED * taken
+    return np.asarray(_PRIOR + _EVIDENCE_WEIGHT * _sums(evidence) + _sums(cell_terms))
+
+
 class BoxPosterior:
     """How likely each box is to be the one sought."""
 
-    def __init__(self, evidence: Floats, backdrop: Floats, taken: NDArray[np.bool_]) -> None:
-        """`evidence` has mean 0 and variance 1. No box may hold a `taken` cell, so one must be free."""
-        peaks = np.exp(_PEAK_SHARPNESS * evidence) * ~taken
-        cell_terms = _PEAKS * peaks / peaks.sum() + _PER_BACKDROP_CELL * backdrop + _BARRED * taken
-        log_odds = _PRIOR + _EVIDENCE_WEIGHT * _sums(evidence) + _sums(cell_terms)
+    def __init__(self, log_odds: Floats, shifts: Floats = _NO_SHIFTS) -> None:
+        """`shifts` moves a box's x0, y0, x1 and y1, each by the column or row that it borders."""
+        self._shifts = shifts
         # The floor keeps clear of subnormal numbers, which are slow.
         odds = np.exp(np.maximum(log_odds - log_odds.max(), -60))
         self._chances: Floats = odds / odds.sum()
@@ -68,7 +84,8 @@ class BoxPosterior:
         """
         likely = np.argpartition(-self._chances, _VOTERS)[:_VOTERS]
         likely = likely[np.argsort(-self._chances[likely])]
-        boxes, chances = _BOXES[likely], self._chances[likely]
+        boxes = BOXES[likely] + self._shifts[range(4), outer_cells(BOXES[likely])]
+        chances = self._chances[likely]
         votes = chances * _FITS(overlaps(boxes[:_RUNNERS], boxes))
         backing = votes[votes.sum(axis=1).argmax()]
         # The mean of the boxes that back the winner has edges finer than the grid.
@@ -76,11 +93,11 @@ class BoxPosterior:
 
     def coverage(self) -> Floats:
         """For each cell, the chance that the box holds it."""
-        return np.asarray(_RUNS.T @ self._chances.reshape(len(_RUNS), -1) @ _RUNS)
+        return np.asarray(RUNS.T @ self._chances.reshape(len(RUNS), -1) @ RUNS)
 
 
 def _sums(cells: Floats) -> Floats:
-    return np.ravel(_RUNS @ cells @ _RUNS.T)
+    return np.reshape(RUNS @ cells @ RUNS.T, (*cells.shape[:-2], -1))
 
 
 def _prior(boxes: Floats) -> Floats:
@@ -102,5 +119,5 @@ def _evidence_weight(boxes: Floats) -> Floats:
     return np.asarray(_CONTRAST / SIDE**2 / np.sqrt(area * (1.02 - area)) + _PER_CELL)
 
 
-_PRIOR = _prior(_BOXES)
-_EVIDENCE_WEIGHT = _evidence_weight(_BOXES)
+_PRIOR = _prior(BOXES)
+_EVIDENCE_WEIGHT = _evidence_weight(BOXES)

@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
+from forage.regions.boxes import SIDE
 from forage.vectors import Floats
-from forage_patches.boxes import SIDE
 
 _PIXELS_PER_CELL = 4
 # Neighbouring pixels that differ by less, out of 1, are plain: it allows for soft light and compression.
@@ -28,6 +28,8 @@ _LOG_NEARNESS = -((_ROWS[:, None] - _ROWS) ** 2 + (_COLUMNS[:, None] - _COLUMNS)
 class Layout:
     # (cells, cells), rows summing to 1: the share that each cell takes from those near it and like it.
     blend: Floats
+    # (3, SIDE, SIDE), 0 to 1.
+    colours: Floats
     # (SIDE, SIDE): the logarithm of each cell's edge strength.
     detail: Floats
     # (SIDE, SIDE), 0 to 1: how much of each cell is a plain ground that surrounds the things shown.
@@ -39,8 +41,8 @@ class Layout:
             small = image.convert("RGB").resize((SIDE * _PIXELS_PER_CELL,) * 2, Image.Resampling.BOX)
         channels = np.ascontiguousarray(np.asarray(small).transpose(2, 0, 1) / 255, np.float32)
         edges = _edges(channels)
-        detail = np.log(_by_cell(edges) + 0.01)
-        return cls(_blend(_by_cell(channels), detail), detail, _backdrop(edges))
+        colours, detail = _by_cell(channels), np.log(_by_cell(edges) + 0.01)
+        return cls(_blend(colours, detail), colours, detail, _backdrop(edges))
 
 
 def _edges(channels: Floats) -> Floats:

@@ -1,0 +1,99 @@
+"""A trained patch model as it is served: up to three small graphs around the training-free way."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from forage.models.sessions import open_session
+from forage.patch_map import PatchMap
+from forage.regions.boxes import SIDE, BoxPosterior, weigh_boxes
+from forage.regions.layout import Layout
+from forage.regions.locating import Evidence, Guess, Sighting, locate, on_grid, standardised, weighed
+from forage.trained.store import Manifest
+from forage.vectors import Floats
+
+# Learnt from labels, from boxes, and from examples with no boxes.
+CLASSES, BOXES, AIM = "classes.onnx", "boxes.onnx", "aim.onnx"
+SURE = 0.5
+
+
+class PatchModel:
+    def __init__(self, folder: Path, labels: Sequence[str]) -> None:
+        self.labels = labels
+        # The graphs are too small to gain from threads.
+        self._classes, self._boxes, self._aim = (
+            open_session(folder / name, 1) if (folder / name).exists() else None
+            for name in (CLASSES, BOXES, AIM)
+        )
+
+    @classmethod
+    def load(cls, folder: Path, manifest: Manifest, threads: int) -> Self:
+        return cls(folder, manifest.facts["labels"])
+
+    def classes(self, phrases: Floats) -> Floats:
+        """Each phrase's chance of naming each class. With no labels, all things are of one class."""
+        if not self._classes:
+            return np.ones((len(phrases), 1), np.float32)
+        return np.asarray(self._classes.run(None, {"phrases": phrases})[0])
+
+    def aimed(self, phrases: Floats) -> Floats:
+        return np.asarray(self._aim.run(None, {"phrases": phrases})[0]) if self._aim else phrases
+
+    def sight(self, phrases: Floats, patch_map: PatchMap, layout: Layout) -> list[Sighting]:
+        classes = self.classes(phrases)
+        found = weighed(self.aimed(phrases), patch_map, layout)
+        guesses = self._guesses(phrases, classes, found, patch_map, layout)
+        return [
+            self._labelled(locate(evidence, learnt=guess), chances)
+            for evidence, guess, chances in zip(found, guesses, classes, strict=True)
+        ]
+
+    def _guesses(
+        self, phrases: Floats, classes: Floats, found: Sequence[Evidence], patch_map: PatchMap, layout: Layout
+    ) -> Sequence[Guess | None]:
+        if not self._boxes:
+            return [None] * len(phrases)
+        feed = box_feed(phrases, classes, found, patch_map, layout)
+        outputs = zip(*self._boxes.run(None, feed), strict=True)
+        return [Guess(BoxPosterior(log_odds, shifts).best(), surety) for log_odds, shifts, surety in outputs]
+
+    def _labelled(self, sighting: Sighting, chances: Floats) -> Sighting:
+        label = self.labels[chances.argmax()] if self.labels and chances.max() >= SURE else ""
+        return replace(sighting, regions=[replace(region, label=label) for region in sighting.regions])
+
+
+# The box graph's inputs. Training makes them here too, so that the two cannot drift apart.
+
+
+def box_feed(
+    phrases: Floats, classes: Floats, found: Sequence[Evidence], patch_map: PatchMap, layout: Layout
+) -> dict[str, Floats]:
+    return {
+        "phrases": phrases,
+        "classes": classes,
+        "matches": np.stack([matches_of(evidence) for evidence in found]),
+        "untrained": weigh_boxes(np.stack([evidence.cells for evidence in found]), layout.backdrop),
+        "coordinates": coordinates_of(patch_map),
+        "basis": patch_map.basis.astype(np.float32),
+        "looks": looks_of(layout),
+    }
+
+
+def matches_of(evidence: Evidence) -> Floats:
+    """As `(4, SIDE, SIDE)`. The last keeps the cosines' own level, which says how clear a match is."""
+    level = 20 * (evidence.blended - 0.05)
+    return np.stack([evidence.cells, standardised(evidence.cosines), standardised(evidence.blended), level])
+
+
+def looks_of(layout: Layout) -> Floats:
+    """As `(5, SIDE, SIDE)`, each of about unit size."""
+    return np.stack([*(4 * layout.colours - 2), layout.detail + 3, 2 * layout.backdrop])
+
+
+def coordinates_of(patch_map: PatchMap) -> Floats:
+    """Of each cell of the boxes' grid along the map's basis, as `(SIDE * SIDE, rank)`."""
+    planes = (patch_map.coordinates * patch_map.scales).T.reshape(-1, patch_map.side, patch_map.side)
+    return np.stack([on_grid(plane) for plane in planes], axis=-1).reshape(SIDE**2, -1)
