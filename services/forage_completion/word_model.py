@@ -29,7 +29,9 @@ class WordModel:
         trigrams = Counter(
             gram
             for words in ([_START, _START, *q.split(), _END] for q in queries)
-            for gram in zip(words, words[1:], words[2:], strict=False)
+            # A context is looked up without its accents, so its spellings must share one total.
+            for keys in [list(map(lookup_key, words))]
+            for gram in zip(keys, keys[1:], words[2:], strict=False)
         )
         bigrams = Counter(gram[1:] for gram in trigrams)
         unigrams = Counter(gram[1] for gram in bigrams)
@@ -89,9 +91,9 @@ class WordModel:
         chances: dict[str, float] = defaultdict(float)
         left = 1.0
         for skipped, (table, leftovers) in enumerate(self._orders):
-            before = "\t".join(context[skipped:])
+            before = "\t".join(map(lookup_key, context[skipped:]))
             if before in leftovers:
-                for gram, p in table.top(f"{lookup_key(before)}\t{key}", count).items():
+                for gram, p in table.top(f"{before}\t{key}", count).items():
                     chances[gram.rpartition("\t")[2]] += left * p
                 left *= leftovers[before]
         for word, p in self._words.top(key, count).items():

@@ -103,6 +103,12 @@ def test_the_word_model_completes_what_no_query_began(prefix, best):
     assert not any(text.count("hotels") > 1 or text.count("flights") > 1 for text in chances)
 
 
+def test_a_rare_spelling_of_a_word_does_not_decide_what_follows_it():
+    queries = [f"{place} cafe {wish}" for place in "abcde" for wish in ("menu", "hours")]
+    chances = WordModel([*queries, "f café quente"]).complete("new cafe ", 3, dictionary("en"))
+    assert chances["new cafe menu"] > chances.get("new cafe quente", 0)
+
+
 def test_what_was_typed_goes_first_however_popular_the_rest():
     weights = {"cafe": 60_000, "café": 50_000, "café au lait": 1}
     assert ranked(weights, {}, "café", 1)[0][0] == "café au lait"
