@@ -7,6 +7,7 @@ with Stack(tmp_path, {"FORAGE_QUEUE_BYTES": "1000"}) as stack:
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -36,6 +37,11 @@ def forage(*arguments, env=None, input=None):
     return subprocess.run(
         command, env=environment(env), input=input, capture_output=True, encoding="utf-8", timeout=300
     )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def eventually(condition, seconds=60):

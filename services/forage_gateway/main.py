@@ -1,5 +1,6 @@
 """Starts the gateway, in this process or in workers that share its port."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -23,6 +24,8 @@ from forage_gateway.backends import Backends
 from forage_gateway.gauges import Gauges
 from forage_gateway.launcher import Launcher
 
+log = logging.getLogger(__name__)
+
 
 def run(settings: Settings) -> None:
     backends = Backends(settings)
@@ -38,6 +41,7 @@ def run(settings: Settings) -> None:
 def worker() -> ASGIApp:
     settings = Settings()
     configure_logs(settings, Service.GATEWAY)
+    log.info("Worker %d is starting", os.getpid())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     return create_app(Backends(settings), CallMetrics(Service.GATEWAY))
 

@@ -30,7 +30,6 @@ UNANSWERED = Counter(
     ["callee", "cause"],
     registry=COUNTS,
 )
-WRITTEN = Counter("forage_written_documents", "Documents that left the queue", ["outcome"], registry=COUNTS)
 
 _PROBES = ("livez", "readyz")
 _CALLS = Counter("forage_calls", "Calls answered", ["service", "call", "outcome"], registry=COUNTS)

@@ -11,12 +11,14 @@ from enum import StrEnum
 from typing import Any
 
 import orjson
+from prometheus_client import Counter
 from redis import Redis
 from redis.client import Pipeline
 from redis.lock import Lock
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.metrics import COUNTS
 from forage.stored import FORMAT, check_format
 from forage.tasks import Failure, Status, Tasks, new_task_id
 
@@ -25,6 +27,8 @@ _WAKE = "forage:queue-wake"
 _WRITE_BYTES = 250_000
 _WRITE_ITEMS = 128
 LEASE_SECONDS = 5
+_WRITTEN = Counter("forage_written_documents", "Documents that left the queue", ["outcome"], registry=COUNTS)
+_STORED, _REFUSED, _FAILED = map(_WRITTEN.labels, ("ok", "refused", "failed"))
 
 
 class Action(StrEnum):
@@ -130,9 +134,12 @@ class WriteQueue:
         if write.ends_task:
             self._tasks.finish(pipe, write.task_id, "succeeded", result=outcome.result)
         pipe.execute()
+        _STORED.inc(outcome.done - len(outcome.failed))
+        _REFUSED.inc(len(outcome.failed))
 
     def fail(self, uid: str, write: Write, error: ForageError) -> None:
         self._abandon(uid, write, "failed", error=Failure.of(None, error).model_dump())
+        _FAILED.inc(len(write.items()))
 
     def cancel_all(self, uid: str) -> None:
         while write := self.peek(uid):

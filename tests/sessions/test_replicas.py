@@ -1,4 +1,3 @@
-import socket
 import subprocess
 import time
 
@@ -8,12 +7,7 @@ import pytest
 from forage.services import Service
 from tests.api import Index, bearer, ids, refusal
 from tests.samples import shop
-from tests.stack import FORAGE, environment, eventually
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from tests.stack import FORAGE, environment, eventually, free_port
 
 
 @pytest.fixture
