@@ -65,6 +65,13 @@ class Profiles:
         for surplus in results[-1]:
             self.erase(uid, surplus.decode())
 
+    def latest_users(self, uid: str, limit: int) -> dict[str, float]:
+        """Those who have a profile, the last seen first, and when that was."""
+        seen: Any = self._redis.zrevrangebyscore(
+            feedback_key(uid, "users"), "+inf", time.time() - _KEPT_SECONDS, 0, limit, withscores=True
+        )
+        return {user_id.decode(): moment for user_id, moment in seen}
+
     def erase(self, uid: str, user_id: str) -> bool:
         """Give whether there was a profile."""
         pipe = self._redis.pipeline()

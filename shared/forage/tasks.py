@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 import orjson
@@ -12,10 +13,13 @@ from redis.client import Pipeline
 from forage.errors import Code, ForageError
 from forage.stored import FORMAT, check_format
 
+LISTED = 200
+_LATEST = "forage:tasks"
 _KEPT_SECONDS = 7 * 24 * 3600
 _FAILURES_LISTED = 10_000
 
 Status = Literal["enqueued", "processing", "succeeded", "failed", "canceled"]
+Kind = Literal["documents", "deletion", "queries", "training"]
 
 
 class Failure(BaseModel):
@@ -28,19 +32,26 @@ class Failure(BaseModel):
         return cls(id=id, code=error.code.slug, message=error.message)
 
 
-class Task(BaseModel):
+class TaskSummary(BaseModel):
     task_id: str
     index: str
+    kind: Kind = "documents"
+    created: datetime | None = None
     status: Status
     # Items dealt with, the failed ones included.
     done: int
     total: int
-    failed: list[Failure]
+    # The length of `failed`.
+    failures: int
     # What holds a training up, such as a pod that cannot be scheduled.
     note: str | None = None
     # Why the task as a whole failed.
     error: Failure | None = None
     result: dict[str, Any] | None = None
+
+
+class Task(TaskSummary):
+    failed: list[Failure]
 
 
 def new_task_id() -> str:
@@ -60,16 +71,31 @@ class Tasks:
         stored, failed = pipe.execute()
         if not stored:
             raise task_not_found(task_id)
-        fields = {name.decode(): orjson.loads(value) for name, value in stored.items()}
-        check_format(fields.pop("format"), "The task")
-        return Task(task_id=task_id, failed=[Failure.model_validate_json(f) for f in failed], **fields)
+        failed = [Failure.model_validate_json(failure) for failure in failed]
+        return Task(task_id=task_id, failures=len(failed), failed=failed, **_fields(stored))
+
+    def latest(self, limit: int) -> list[TaskSummary]:
+        task_ids: list[Any] = self._redis.lrange(_LATEST, 0, limit - 1)
+        pipe = self._redis.pipeline()
+        for task_id in task_ids:
+            pipe.hgetall(_key(task_id.decode()))
+            pipe.llen(_failures_key(task_id.decode()))
+        replies = pipe.execute()
+        return [
+            TaskSummary(task_id=task_id.decode(), failures=failures, **_fields(stored))
+            for task_id, stored, failures in zip(task_ids, replies[::2], replies[1::2], strict=True)
+            if stored
+        ]
 
     def status(self, task_id: str) -> Status | None:
         stored = self._redis.hget(_key(task_id), "status")
         return orjson.loads(stored) if stored else None
 
-    def begin(self, pipe: Pipeline, task_id: str, index: str, total: int) -> None:
-        _set(pipe, task_id, format=FORMAT, index=index, status="enqueued", done=0, total=total)
+    def begin(self, pipe: Pipeline, task_id: str, index: str, total: int, kind: Kind = "documents") -> None:
+        _set(pipe, task_id, format=FORMAT, kind=kind, index=index, created=datetime.now(UTC))
+        _set(pipe, task_id, status="enqueued", done=0, total=total)
+        pipe.lpush(_LATEST, task_id)
+        pipe.ltrim(_LATEST, 0, LISTED - 1)
 
     def start(self, pipe: Pipeline, task_id: str) -> None:
         _set(pipe, task_id, status="processing")
@@ -91,6 +117,12 @@ class Tasks:
 
 def task_not_found(task_id: str) -> ForageError:
     return ForageError(Code.TASK_NOT_FOUND, f"There is no task `{task_id}`. Finished ones are kept a week.")
+
+
+def _fields(stored: dict[bytes, bytes]) -> dict[str, Any]:
+    fields = {name.decode(): orjson.loads(value) for name, value in stored.items()}
+    check_format(fields.pop("format"), "The task")
+    return fields
 
 
 def _set(pipe: Pipeline, task_id: str, **fields: object) -> None:

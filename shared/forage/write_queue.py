@@ -20,7 +20,7 @@ from forage.catalog import Index
 from forage.errors import Code, ForageError
 from forage.metrics import COUNTS
 from forage.stored import FORMAT, check_format
-from forage.tasks import Failure, Status, Tasks, new_task_id
+from forage.tasks import Failure, Kind, Status, Tasks, new_task_id
 
 _BYTES = "forage:queue-bytes"
 _WAKE = "forage:queue-wake"
@@ -73,7 +73,8 @@ class WriteQueue:
         bodies = list(_cut(map(orjson.dumps, items))) or [b"[]"]
         size, task_id = sum(map(len, bodies)), new_task_id()
         pipe = self._redis.pipeline()
-        self._tasks.begin(pipe, task_id, index.name, total=len(items) + len(failed))
+        kind: Kind = "documents" if action in (Action.REPLACE, Action.MERGE) else "deletion"
+        self._tasks.begin(pipe, task_id, index.name, len(items) + len(failed), kind)
         self._tasks.advance(pipe, task_id, len(failed), failed)
         for number, body in enumerate(bodies, 1):
             ends = int(number == len(bodies))

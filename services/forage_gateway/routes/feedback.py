@@ -1,9 +1,10 @@
 """The calls of the feedback service."""
 
+from datetime import UTC, datetime
 from itertools import islice
 from typing import Annotated, Any
 
-from fastapi import Body, Request
+from fastapi import Body, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, SkipValidation
 
@@ -24,6 +25,11 @@ routes = router("feedback")
 
 _SECONDS, _ANALYSIS_SECONDS = 10, 120
 _LINES_AT_ONCE = 500
+
+
+class KnownUser(BaseModel):
+    user_id: str
+    last_seen: datetime
 
 
 class UserView(BaseModel):
@@ -98,6 +104,15 @@ def recommend(
         ],
         cues=[Cue.model_validate(cue) for cue in found.cues],
     )
+
+
+@routes.get("/indexes/{index}/users")
+def list_users(
+    _: Admin, index: IndexName, using: Using, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> list[KnownUser]:
+    """Those who have a profile, the last seen first."""
+    seen = using.profiles.latest_users(using.catalog.get(index).uid, limit)
+    return [KnownUser(user_id=id, last_seen=datetime.fromtimestamp(at, UTC)) for id, at in seen.items()]
 
 
 @routes.get("/indexes/{index}/users/{user_id}")

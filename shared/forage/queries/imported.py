@@ -67,7 +67,7 @@ class ImportedQueries:
             )
         self._make_room(index.uid, size)
         pipe = self._redis.pipeline()
-        self._tasks.begin(pipe, task_id, index.name, total=len(rows) + len(failed))
+        self._tasks.begin(pipe, task_id, index.name, len(rows) + len(failed), "queries")
         self._tasks.advance(pipe, task_id, len(failed), failed)
         for batch in batches:
             pipe.rpush(_key(index.uid), batch)

@@ -49,7 +49,7 @@ class Jobs:
             if self._redis.llen(_QUEUE) >= _MOST_WAITING:
                 raise ForageError(Code.QUEUE_FULL, f"{_MOST_WAITING} trainings are waiting. Let one finish.")
             pipe.multi()
-            self._tasks.begin(pipe, job.task_id, job.index, _STEPS)
+            self._tasks.begin(pipe, job.task_id, job.index, _STEPS, "training")
             pipe.hset(_key(job.task_id), "job", job.model_dump_json())
             pipe.hset(_key(job.task_id), "examples", orjson.dumps(examples))
             pipe.rpush(_QUEUE, job.task_id)
