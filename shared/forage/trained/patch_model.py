@@ -15,8 +15,8 @@ from forage.regions.locating import Evidence, Guess, Sighting, locate, on_grid, 
 from forage.trained.store import Manifest
 from forage.vectors import Floats
 
-# Learnt from labels, from boxes, and from examples with no boxes.
-CLASSES, BOXES, AIM = "classes.onnx", "boxes.onnx", "aim.onnx"
+# Learnt from any examples, from labels, and from boxes.
+AIM, CLASSES, BOXES = "aim.onnx", "classes.onnx", "boxes.onnx"
 SURE = 0.5
 
 
@@ -24,9 +24,9 @@ class PatchModel:
     def __init__(self, folder: Path, labels: Sequence[str]) -> None:
         self.labels = labels
         # The graphs are too small to gain from threads.
-        self._classes, self._boxes, self._aim = (
-            open_session(folder / name, 1) if (folder / name).exists() else None
-            for name in (CLASSES, BOXES, AIM)
+        self._aim = open_session(folder / AIM, 1)
+        self._classes, self._boxes = (
+            open_session(folder / name, 1) if (folder / name).exists() else None for name in (CLASSES, BOXES)
         )
 
     @classmethod
@@ -39,24 +39,20 @@ class PatchModel:
             return np.ones((len(phrases), 1), np.float32)
         return np.asarray(self._classes.run(None, {"phrases": phrases})[0])
 
-    def aimed(self, phrases: Floats) -> Floats:
-        return np.asarray(self._aim.run(None, {"phrases": phrases})[0]) if self._aim else phrases
-
     def sight(self, phrases: Floats, patch_map: PatchMap, layout: Layout) -> list[Sighting]:
-        classes = self.classes(phrases)
-        found = weighed(self.aimed(phrases), patch_map, layout)
-        guesses = self._guesses(phrases, classes, found, patch_map, layout)
+        classes, [aimed] = self.classes(phrases), self._aim.run(None, {"phrases": phrases})
+        found, guesses = weighed(aimed, patch_map, layout), self._guesses(phrases, classes, patch_map, layout)
         return [
             self._labelled(locate(evidence, learnt=guess), chances)
             for evidence, guess, chances in zip(found, guesses, classes, strict=True)
         ]
 
     def _guesses(
-        self, phrases: Floats, classes: Floats, found: Sequence[Evidence], patch_map: PatchMap, layout: Layout
+        self, phrases: Floats, classes: Floats, patch_map: PatchMap, layout: Layout
     ) -> Sequence[Guess | None]:
         if not self._boxes:
             return [None] * len(phrases)
-        feed = box_feed(phrases, classes, found, patch_map, layout)
+        feed = box_feed(phrases, classes, patch_map, layout)
         outputs = zip(*self._boxes.run(None, feed), strict=True)
         return [Guess(BoxPosterior(log_odds, shifts).best(), surety) for log_odds, shifts, surety in outputs]
 
@@ -68,9 +64,8 @@ class PatchModel:
 # The box graph's inputs. Training makes them here too, so that the two cannot drift apart.
 
 
-def box_feed(
-    phrases: Floats, classes: Floats, found: Sequence[Evidence], patch_map: PatchMap, layout: Layout
-) -> dict[str, Floats]:
+def box_feed(phrases: Floats, classes: Floats, patch_map: PatchMap, layout: Layout) -> dict[str, Floats]:
+    found = weighed(phrases, patch_map, layout)
     return {
         "phrases": phrases,
         "classes": classes,

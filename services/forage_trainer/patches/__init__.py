@@ -1,0 +1,1 @@
+"""The patch model: classes from a phrase, and boxes from a patch map."""
