@@ -56,9 +56,9 @@ class Index:
     def configure(self, **settings):
         return ok(self.client.put(self.path, json=settings))
 
-    def finished(self, response):
+    def finished(self, response, seconds=600):
         path = f"/tasks/{ok(response)['task_id']}"
-        eventually(lambda: ok(self.client.get(path))["status"] not in ("enqueued", "processing"), 600)
+        eventually(lambda: ok(self.client.get(path))["status"] not in ("enqueued", "processing"), seconds)
         return ok(self.client.get(path))
 
     def write(self, documents, method="POST"):
@@ -88,6 +88,15 @@ class Index:
 
     def refine(self, answer, q=None, **body):
         return self.search(q, session_id=answer["session_id"], refine=True, **body)
+
+    def train(self, model, **plan):
+        """The new model's manifest, and whether it was `promoted`."""
+        task = self.finished(self.post("train", model=model, **plan), 3600)
+        assert task["status"] == "succeeded", task
+        return ok(self.client.get(f"/models/{task['result']['model_id']}")) | task["result"]
+
+    def use(self, **models):
+        ok(self.client.patch(self.path, json={"models": models}))
 
     def key(self, *actions, **rights):
         body = {"actions": list(actions or ["search"]), "indexes": [self.name], **rights}
