@@ -6,7 +6,7 @@ from forage.catalog import Catalog
 from forage.changes import Changes
 from forage.encoder_client import EncoderClient
 from forage.image_sources import ImageSources
-from forage.redis_client import connect
+from forage.redis_client import durable_redis
 from forage.rpc.channels import channel
 from forage.rpc.server import serve
 from forage.services import Service
@@ -24,8 +24,8 @@ from forage_retrieval.writing.indexer import Tools
 
 
 def run(settings: Settings) -> None:
-    redis, encoder = connect(settings.redis_url), channel(settings, Service.ENCODER)
-    catalog, stores = Catalog(redis), Stores(settings.data / "indexes")
+    redis, encoder = durable_redis(settings), channel(settings, Service.ENCODER)
+    catalog, stores = Catalog(redis), Stores.chosen_by(settings)
     tools = Tools(
         catalog,
         Changes(redis),
@@ -33,7 +33,7 @@ def run(settings: Settings) -> None:
         EncoderClient(encoder, PURPOSE_QUERY),
         ImageSources(settings.image_hosts, settings.image_fetch_seconds),
     )
-    consumer = Consumer(WriteQueue(redis, settings.queue_bytes), stores, tools)
+    consumer = Consumer(WriteQueue(redis, settings.queue_bytes, settings.redis_copies), stores, tools)
     threading.Thread(target=consumer.run, daemon=True).start()
     models = {role: Chosen(settings, redis, role, Reorderer) for role in DEPTHS}
     servicer = RetrievalServicer(catalog, stores, models)

@@ -7,6 +7,8 @@ redis+cluster://one:6379,two:6379               a cluster, for sessions only
 With `rediss` for `redis` each speaks TLS. Each takes `user:password@`, and redis-py's options after a `?`.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 from urllib.parse import unquote, urlsplit
 
@@ -15,14 +17,11 @@ from redis import Redis, RedisCluster, Sentinel
 from redis.backoff import NoBackoff
 from redis.cluster import ClusterNode
 from redis.connection import parse_url
-from redis.exceptions import RedisClusterException, RedisError
+from redis.exceptions import ClusterError, RedisClusterException
 from redis.retry import Retry
 
 from forage.errors import Code, ForageError
 from forage.settings import Settings
-
-# The cluster's client raises some errors that are not a `RedisError`.
-REDIS_FAILURES = (RedisError, RedisClusterException)
 
 # A 100 MB write has to reach the disk within this.
 _REPLY_SECONDS = 30
@@ -31,7 +30,7 @@ _CONNECT_SECONDS = 2
 
 def durable_redis(settings: Settings) -> Redis:
     if urlsplit(settings.redis_url).scheme.endswith("+cluster"):
-        raise ValueError("FORAGE_REDIS_URL names a cluster, which only FORAGE_SESSION_REDIS_URL may.")
+        raise ForageError(Code.INVALID_REQUEST, "Only FORAGE_SESSION_REDIS_URL may name a Redis Cluster.")
     return connect(settings.redis_url, settings.redis_password, settings)
 
 
@@ -65,7 +64,7 @@ def connect(url: str, password: SecretStr | None = None, settings: Settings | No
     if kind == "cluster":
         nodes = [ClusterNode(*address) for address in _addresses(hosts, 6379)]
         # One lost node then costs only its own sessions. The given nodes are kept, for addresses change.
-        cluster = RedisCluster(
+        cluster = _Cluster(
             startup_nodes=nodes,
             ssl=secure,
             require_full_coverage=False,
@@ -89,6 +88,26 @@ def connect(url: str, password: SecretStr | None = None, settings: Settings | No
 
 def unavailable() -> ForageError:
     return ForageError(Code.UNAVAILABLE, "Redis cannot be reached or cannot write. Try again shortly.")
+
+
+@contextmanager
+def _as_redis_error() -> Iterator[None]:
+    try:
+        yield
+    except RedisClusterException as error:
+        raise ClusterError(str(error)) from error
+
+
+class _Cluster(RedisCluster):
+    """When nodes are down the library raises errors that are no `RedisError`, which is what callers catch."""
+
+    __init__ = _as_redis_error()(RedisCluster.__init__)
+    execute_command = _as_redis_error()(RedisCluster.execute_command)
+
+    def pipeline(self, transaction: bool | None = None, shard_hint: str | None = None) -> Any:
+        pipe: Any = super().pipeline(transaction, shard_hint)
+        pipe.execute = _as_redis_error()(pipe.execute)
+        return pipe
 
 
 def _addresses(hosts: str, usual_port: int) -> list[tuple[str, int]]:

@@ -14,19 +14,20 @@ import orjson
 from prometheus_client import Counter
 from redis import Redis
 from redis.client import Pipeline
-from redis.lock import Lock
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.lease import Lease
 from forage.metrics import COUNTS
 from forage.stored import FORMAT, check_format
 from forage.tasks import Failure, Kind, Status, Tasks, new_task_id
 
 _BYTES = "forage:queue-bytes"
 _WAKE = "forage:queue-wake"
+_COPIED = "forage:queue-copied"
 _WRITE_BYTES = 250_000
 _WRITE_ITEMS = 128
-LEASE_SECONDS = 5
+_COPYING_MS = 5000
 _WRITTEN = Counter("forage_written_documents", "Documents that left the queue", ["outcome"], registry=COUNTS)
 _STORED, _REFUSED, _FAILED = map(_WRITTEN.labels, ("ok", "refused", "failed"))
 
@@ -47,6 +48,12 @@ class Write:
     body: bytes
     ends_task: bool
 
+    @property
+    def position(self) -> int:
+        """Never lower than an earlier write's, even after a failover. A float holds it exactly."""
+        milliseconds, number = map(int, self.entry.split(b"-"))
+        return 1000 * milliseconds + min(number, 999)
+
     def items(self) -> list[Any]:
         items: list[Any] = orjson.loads(self.body)
         return items
@@ -60,9 +67,9 @@ class Outcome:
 
 
 class WriteQueue:
-    def __init__(self, redis: Redis, capacity: int) -> None:
+    def __init__(self, redis: Redis, capacity: int, copies: int = 0) -> None:
         self._redis = redis
-        self._capacity = capacity
+        self._capacity, self._copies = capacity, copies
         self._tasks = Tasks(redis)
         self._admitting = threading.Lock()
 
@@ -95,6 +102,11 @@ class WriteQueue:
                     f"{size:,} more. Send this again after `Retry-After` seconds.",
                 )
             pipe.execute()
+        if not self._is_copied(task_id):
+            raise ForageError(
+                Code.UNAVAILABLE,
+                "Too few Redis replicas confirmed the write, so it may be applied or lost. Send it again.",
+            )
         return task_id
 
     def backlog(self) -> dict[str, int]:
@@ -109,10 +121,9 @@ class WriteQueue:
                 subscription.get_message(timeout=at_least_every)
                 yield
 
-    def lease(self, uid: str) -> Lock:
+    def lease(self, uid: str) -> Lease:
         """Held by an index's one consumer, who renews it."""
-        lease: Lock = self._redis.lock(f"forage:lease:{uid}", timeout=LEASE_SECONDS, thread_local=False)
-        return lease
+        return Lease(self._redis, uid)
 
     def peek(self, uid: str, after: Write | None = None) -> Write | None:
         entries: Any = self._redis.xrange(_stream(uid), min=b"(" + after.entry if after else "-", count=1)
@@ -123,40 +134,47 @@ class WriteQueue:
         action = Action(fields[b"action"].decode())
         return Write(entry, fields[b"task"].decode(), action, fields[b"body"], fields[b"ends"] == b"1")
 
-    def start(self, write: Write) -> None:
-        pipe = self._redis.pipeline()
-        self._tasks.start(pipe, write.task_id)
-        pipe.execute()
+    def start(self, write: Write, lease: Lease) -> None:
+        with lease.transaction() as pipe:
+            self._tasks.start(pipe, write.task_id)
 
-    def settle(self, uid: str, write: Write, outcome: Outcome) -> None:
-        pipe = self._redis.pipeline()
-        _remove(pipe, uid, write)
-        self._tasks.advance(pipe, write.task_id, outcome.done, outcome.failed)
-        if write.ends_task:
-            self._tasks.finish(pipe, write.task_id, "succeeded", result=outcome.result)
-        pipe.execute()
-        _STORED.inc(outcome.done - len(outcome.failed))
-        _REFUSED.inc(len(outcome.failed))
+    def settle(self, uid: str, write: Write, outcome: Outcome, lease: Lease) -> None:
+        with lease.transaction() as pipe:
+            _remove(pipe, uid, write)
+            self._tasks.advance(pipe, write.task_id, outcome.done, outcome.failed)
+            if write.ends_task:
+                self._tasks.finish(pipe, write.task_id, "succeeded", result=outcome.result)
+        # So that a failover repeats this write at most, and never one that later writes have built on.
+        self._is_copied(write.task_id)
 
-    def fail(self, uid: str, write: Write, error: ForageError) -> None:
-        self._abandon(uid, write, "failed", error=Failure.of(None, error).model_dump())
-        _FAILED.inc(len(write.items()))
+    def fail(self, uid: str, write: Write, error: ForageError, lease: Lease) -> None:
+        self._abandon(uid, write, lease, "failed", error=Failure.of(None, error).model_dump())
 
-    def cancel_all(self, uid: str) -> None:
+    def cancel_all(self, uid: str, lease: Lease) -> None:
         while write := self.peek(uid):
-            self._abandon(uid, write, "canceled")
+            self._abandon(uid, write, lease, "canceled")
         self._redis.delete(_stream(uid))
         self._redis.hdel(_BYTES, uid)
 
-    def _abandon(self, uid: str, first: Write, status: Status, **more: object) -> None:
+    def _abandon(self, uid: str, first: Write, lease: Lease, status: Status, **more: object) -> None:
         """End the task, and take this write and the task's later ones out of the queue."""
-        pipe = self._redis.pipeline()
-        write: Write | None = first
-        while write:
-            _remove(pipe, uid, write)
-            write = None if write.ends_task else self.peek(uid, after=write)
-        self._tasks.finish(pipe, first.task_id, status, **more)
-        pipe.execute()
+        with lease.transaction() as pipe:
+            write: Write | None = first
+            while write:
+                _remove(pipe, uid, write)
+                write = None if write.ends_task else self.peek(uid, after=write)
+            self._tasks.finish(pipe, first.task_id, status, **more)
+
+    def _is_copied(self, task_id: str) -> bool:
+        """Waits until enough replicas have all that was written before, the task included."""
+        if not self._copies:
+            return True
+        # WAIT covers what its own connection wrote, and a message counts as a write.
+        pipe = self._redis.pipeline(transaction=False)
+        pipe.publish(_COPIED, task_id)
+        pipe.wait(self._copies, _COPYING_MS)
+        # After a failover, it would be the new master that answered.
+        return bool(pipe.execute()[1] >= self._copies and self._tasks.status(task_id))
 
 
 def _remove(pipe: Pipeline, uid: str, write: Write) -> None:

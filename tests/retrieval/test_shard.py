@@ -3,8 +3,8 @@ import pytest
 import qdrant_edge as edge
 
 from forage.errors import ForageError
+from forage_retrieval.store.edge import Edge
 from forage_retrieval.store.shard import Shard
-from forage_retrieval.store.stores import Stores
 from tests.stack import eventually
 
 CONFIG = edge.EdgeConfig(
@@ -60,7 +60,7 @@ def test_a_newer_format_is_refused(tmp_path):
 
 
 def test_two_services_cannot_share_a_folder(tmp_path):
-    first = Stores(tmp_path)
+    first = Edge(tmp_path)
     with pytest.raises(ForageError, match="Another retrieval service"):
-        Stores(tmp_path)
+        Edge(tmp_path)
     first.close()

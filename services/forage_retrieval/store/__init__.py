@@ -1,1 +1,1 @@
-"""Storage on Qdrant Edge. No type of the engine leaves this package."""
+"""Storage on Qdrant: Edge in this process, or a cluster. No type of either client leaves this package."""

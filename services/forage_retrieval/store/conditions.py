@@ -1,10 +1,8 @@
-"""Filters in the engine's terms, and the payload that they run on."""
+"""Filters in an engine's terms, and the payload that they run on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import assert_never
-
-import qdrant_edge as edge
+from typing import Any, assert_never
 
 from forage import filters
 from forage.values import Scalar, as_exact_number, as_keyword, as_number
@@ -58,45 +56,46 @@ def filterable(values: Mapping[str, Sequence[Scalar]]) -> dict[str, dict[str, li
     }
 
 
-def translate(where: Where) -> edge.Filter | None:
-    return edge.Filter(must=[_condition(part) for part in where]) if where else None
+@dataclass(frozen=True)
+class Dialect:
+    """How one client spells a filter and the conditions in it."""
 
+    # It takes `must`, `should` or `must_not`, each a list of conditions and filters.
+    filter: Callable[..., Any]
+    among: Callable[[Iterable[int]], Any]
+    has_keyword: Callable[[str, list[str]], Any]
+    in_range: Callable[[str, dict[str, float]], Any]
+    is_empty: Callable[[str], Any]
+    has_vector: Callable[[str], Any]
 
-def _condition(part: Condition) -> edge.Filter:
-    match part:
-        case filters.OneOf(field, values):
-            keywords = HasKeyword(field, [as_keyword(value) for value in values])
-            numbers = [number for number in map(as_exact_number, values) if number is not None]
-            return edge.Filter(
-                should=[
-                    _condition(keywords),
-                    *(_range(field, gte=number, lte=number) for number in numbers),
-                ]
-            )
-        case filters.Compare(field, operator, number):
-            bound = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}[operator]
-            return edge.Filter(must=[_range(field, **{bound: number})])
-        case filters.Exists(field):
-            return edge.Filter(must_not=[edge.IsEmptyCondition(path(KEYWORDS, field))])
-        case filters.HasPicture():
-            return edge.Filter(must_not=[edge.IsEmptyCondition("record.picture_size")])
-        case filters.Not(operand):
-            return edge.Filter(must_not=[_condition(operand)])
-        case filters.And(operands):
-            return edge.Filter(must=[_condition(operand) for operand in operands])
-        case filters.Or(operands):
-            return edge.Filter(should=[_condition(operand) for operand in operands])
-        case Among(keys, negated):
-            listed = edge.HasIdCondition(set(keys))
-            return edge.Filter(must_not=[listed]) if negated else edge.Filter(must=[listed])
-        case HasKeyword(field, listed_keywords):
-            match = edge.MatchAny(list(listed_keywords))
-            return edge.Filter(must=[edge.FieldCondition(path(KEYWORDS, field), match=match)])
-        case HasVector(name):
-            return edge.Filter(must=[edge.HasVectorCondition(name)])
-        case _:
-            assert_never(part)
+    def translate(self, where: Where) -> Any:
+        return self.filter(must=[self._condition(part) for part in where]) if where else None
 
-
-def _range(field: str, **bounds: float) -> edge.FieldCondition:
-    return edge.FieldCondition(path(NUMBERS, field), range=edge.RangeFloat(**bounds))
+    def _condition(self, part: Condition) -> Any:
+        match part:
+            case filters.OneOf(field, values):
+                keywords = self.has_keyword(path(KEYWORDS, field), [as_keyword(value) for value in values])
+                numbers = [number for number in map(as_exact_number, values) if number is not None]
+                equal = [self.in_range(path(NUMBERS, field), {"gte": n, "lte": n}) for n in numbers]
+                return self.filter(should=[keywords, *equal])
+            case filters.Compare(field, operator, number):
+                bound = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}[operator]
+                return self.in_range(path(NUMBERS, field), {bound: number})
+            case filters.Exists(field):
+                return self.filter(must_not=[self.is_empty(path(KEYWORDS, field))])
+            case filters.HasPicture():
+                return self.filter(must_not=[self.is_empty("record.picture_size")])
+            case filters.Not(operand):
+                return self.filter(must_not=[self._condition(operand)])
+            case filters.And(operands):
+                return self.filter(must=[self._condition(operand) for operand in operands])
+            case filters.Or(operands):
+                return self.filter(should=[self._condition(operand) for operand in operands])
+            case Among(keys, negated):
+                return self.filter(must_not=[self.among(keys)]) if negated else self.among(keys)
+            case HasKeyword(field, listed):
+                return self.has_keyword(path(KEYWORDS, field), list(listed))
+            case HasVector(name):
+                return self.has_vector(name)
+            case _:
+                assert_never(part)

@@ -1,8 +1,9 @@
 """What the store takes and gives."""
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from forage.values import Scalar
-from forage.vectors import Floats
+from forage.vectors import Floats, unit
 
 Keys = NDArray[np.uint64]
 
@@ -58,6 +59,16 @@ class Record:
     def fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = orjson.loads(self.source)
         return fields
+
+    def within(self, most_numbers: int | None) -> "Record":
+        """With neighbouring passages sharing the mean of their vectors, if the engine cannot hold each."""
+        rows = self.text_vectors
+        if rows is None or most_numbers is None or rows.size <= most_numbers:
+            return self
+        sharing = math.ceil((len(rows) - 1) / (most_numbers // rows.shape[1] - 1))
+        means = [unit(rows[start : start + sharing].mean(axis=0)) for start in range(1, len(rows), sharing)]
+        passages = [p._replace(row=p.row and 1 + (p.row - 1) // sharing) for p in self.passages]
+        return replace(self, text_vectors=np.stack([rows[0], *means]), passages=passages)
 
 
 @dataclass(frozen=True)

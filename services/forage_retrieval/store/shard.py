@@ -42,6 +42,10 @@ class _Rebuild:
     missed: list[edge.UpdateOperation] = field(default_factory=list)
 
 
+def closed() -> ForageError:
+    return ForageError(Code.UNAVAILABLE, "The index has been deleted, or the server is stopping.")
+
+
 class Shard:
     """Any thread may read. One thread at a time writes and optimises."""
 
@@ -70,7 +74,7 @@ class Shard:
         # The lock costs nothing: the engine holds the GIL through each call anyway.
         with self._lock:
             if self._shard is None:
-                raise ForageError(Code.UNAVAILABLE, "The index has been deleted, or the server is stopping.")
+                raise closed()
             yield self._shard
 
     def update(self, operation: edge.UpdateOperation) -> None:

@@ -1,17 +1,16 @@
-"""The open stores of a data folder: one subfolder an index."""
+"""Each index's store, on the engine that the settings choose."""
 
-import shutil
 import threading
 from dataclasses import dataclass
-from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import Protocol
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.settings import Settings
+from forage_retrieval.store.collection import Fence, Kind, Points
 from forage_retrieval.store.documents import DocumentStore
+from forage_retrieval.store.edge import Edge
 from forage_retrieval.store.pictures import PictureStore
-from forage_retrieval.store.shard import Shard
 
 
 @dataclass(frozen=True)
@@ -19,49 +18,61 @@ class Store:
     documents: DocumentStore
     pictures: PictureStore
 
-    def close(self) -> None:
-        self.documents.shard.close()
-        self.pictures.close()
+
+class Engine(Protocol):
+    def holds(self, uid: str) -> bool: ...
+
+    def open(self, uid: str) -> None:
+        """Create what is missing."""
+
+    def points(self, index: Index, kind: Kind, fence: Fence | None) -> Points: ...
+
+    def erase(self, uid: str) -> None: ...
+
+    def close(self) -> None: ...
 
 
 class Stores:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._open: dict[str, Store] = {}
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._open: set[str] = set()
         self._opening = threading.Lock()
-        root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # A second process that opened a shard would break the first one's flushes.
-        self._owner = FileLock(root / "lock", thread_local=False)
-        try:
-            self._owner.acquire(timeout=2)
-        except Timeout:
-            raise ForageError(Code.UNAVAILABLE, f"Another retrieval service has {root} open.") from None
 
-    def of(self, index: Index) -> Store:
-        if store := self._open.get(index.uid):
-            return store
-        with self._opening:
-            if index.uid not in self._open:
-                folder = self._root / index.uid
-                if index.contents.documents and not Shard.exists(folder / "documents"):
-                    raise ForageError(
-                        Code.UNAVAILABLE,
-                        f"The files of index `{index.name}` are missing. Start Forage on the data folder "
-                        "that belongs with this Redis, or delete the index.",
-                    )
-                self._open[index.uid] = Store(
-                    DocumentStore(folder / "documents"), PictureStore(folder / "pictures")
-                )
-            return self._open[index.uid]
+    @classmethod
+    def chosen_by(cls, settings: Settings) -> "Stores":
+        if not settings.qdrant_url:
+            return cls(Edge(settings.data / "indexes"))
+        # Its import takes about a second.
+        from forage_retrieval.store.client import connect
+        from forage_retrieval.store.cluster import Cluster
+
+        return cls(Cluster(connect(settings), settings.qdrant_shards, settings.qdrant_replicas))
+
+    def of(self, index: Index, fence: Fence | None = None) -> Store:
+        """For one call or one write. It may remember what it has read, so the next one needs its own."""
+        if index.uid not in self._open:
+            self._open_once(index)
+        documents, pictures = (self._engine.points(index, kind, fence) for kind in Kind)
+        return Store(DocumentStore(documents), PictureStore(pictures))
 
     def erase(self, uid: str) -> None:
         with self._opening:
-            if store := self._open.pop(uid, None):
-                store.close()
-            if (self._root / uid).exists():
-                shutil.rmtree(self._root / uid)
+            self._open.discard(uid)
+            self._engine.erase(uid)
 
     def close(self) -> None:
         with self._opening:
-            for store in self._open.values():
-                store.close()
+            self._engine.close()
+
+    def _open_once(self, index: Index) -> None:
+        with self._opening:
+            if index.uid in self._open:
+                return
+            if index.contents.documents and not self._engine.holds(index.uid):
+                raise ForageError(
+                    Code.UNAVAILABLE,
+                    f"The documents of index `{index.name}` are missing. Start Forage on the data folder or "
+                    "the Qdrant that belongs with this Redis, or delete the index.",
+                )
+            self._engine.open(index.uid)
+            self._open.add(index.uid)

@@ -1,17 +1,23 @@
-"""Drains the write queue: one thread for each index that has work, so that none waits for another."""
+"""Drains the write queue: one thread for each index that has work, so that none waits for another.
+
+Every replica runs this. The one that holds an index's lease applies its writes, in their order.
+"""
 
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from redis.exceptions import LockError, RedisError
-from redis.lock import Lock
 
-from forage.catalog import Index
+from forage.catalog import Catalog, Index
 from forage.errors import Code, ForageError
+from forage.lease import Lease
+from forage.logs import following
 from forage.write_queue import Write, WriteQueue
-from forage_retrieval.store.shard import Shard
+from forage_retrieval.store.collection import Fence
 from forage_retrieval.store.stores import Stores
 from forage_retrieval.writing.indexer import Indexer, Tools
 
@@ -28,7 +34,7 @@ _SHARE_TO_OPTIMISE = 0.25
 class Consumer:
     def __init__(self, queue: WriteQueue, stores: Stores, tools: Tools) -> None:
         self._queue, self._stores, self._tools = queue, stores, tools
-        self._workers: dict[str, tuple[threading.Thread, Lock]] = {}
+        self._workers: dict[str, tuple[threading.Thread, Lease]] = {}
         self._applying = threading.Semaphore(_MOST_WORKERS)
 
     def run(self) -> None:
@@ -47,64 +53,79 @@ class Consumer:
         catalog = self._tools.catalog
         self._workers = {uid: worker for uid, worker in self._workers.items() if worker[0].is_alive()}
         for _, lease in self._workers.values():
-            # A lease that ran out stops its worker at the next write.
+            # A worker that has been replaced learns it at its next step.
             with suppress(LockError):
-                lease.reacquire()
+                lease.renew()
         for uid in set(catalog.dropped()) - self._workers.keys():
-            self._queue.cancel_all(uid)
-            self._stores.erase(uid)
-            self._tools.changes.forget(uid)
-            catalog.forget(uid)
+            self._start(uid, partial(self._erase, uid))
         if waiting := self._queue.backlog().keys() - self._workers.keys():
             names = {index.uid: index.name for index in catalog.all()}
             for uid in waiting:
-                if uid not in names:
-                    self._queue.cancel_all(uid)
-                elif (lease := self._queue.lease(uid)).acquire(blocking=False):
-                    worker = threading.Thread(target=self._drain, args=(names[uid], uid, lease), daemon=True)
-                    self._workers[uid] = worker, lease
-                    worker.start()
+                if uid in names:
+                    self._start(uid, partial(self._drain, names[uid], uid))
+                else:
+                    self._start(uid, partial(self._queue.cancel_all, uid))
 
-    def _drain(self, name: str, uid: str, lease: Lock) -> None:
-        try:
-            while lease.owned():
-                # The write first: settings cannot change while one waits.
-                write = self._queue.peek(uid)
-                index = self._tools.catalog.find(name)
-                if not index or index.uid != uid:
-                    break
-                if write:
-                    with self._applying:
-                        self._apply(index, write)
-                if not self._optimise(index, idle=not write) and not write:
-                    break
-            lease.release()
-        except (RedisError, ForageError) as error:
-            log.warning("Writing to %s waits: %s", name, error)
+    def _start(self, uid: str, job: Callable[[Lease], None]) -> None:
+        """Unless another replica is at work on the index."""
+        lease = self._queue.lease(uid)
 
-    def _apply(self, index: Index, write: Write) -> None:
-        self._queue.start(write)
+        def work() -> None:
+            try:
+                job(lease)
+                lease.release()
+            except (RedisError, ForageError) as error:
+                log.warning("Work on the index %s waits: %s", uid, error)
+
+        if lease.take():
+            worker = threading.Thread(target=work, daemon=True)
+            self._workers[uid] = worker, lease
+            worker.start()
+
+    def _erase(self, uid: str, lease: Lease) -> None:
+        self._queue.cancel_all(uid, lease)
+        self._stores.erase(uid)
+        self._tools.changes.forget(uid)
+        self._tools.catalog.forget(uid)
+
+    def _drain(self, name: str, uid: str, lease: Lease) -> None:
+        while True:
+            # The write first: settings cannot change while one waits.
+            write = self._queue.peek(uid)
+            index = self._tools.catalog.find(name)
+            if not index or index.uid != uid:
+                return
+            if write:
+                with self._applying, following(write.task_id):
+                    self._apply(index, write, lease)
+            if not self._optimise(index, lease, idle=not write) and not write:
+                return
+
+    def _apply(self, index: Index, write: Write, lease: Lease) -> None:
+        self._queue.start(write, lease)
         try:
-            outcome = Indexer(index, self._stores.of(index), self._tools).apply(write)
+            store = self._stores.of(index, Fence(write.position, lease.renew))
+            outcome = Indexer(index, store, self._tools, lease).apply(write)
         except RedisError:
             raise
         except ForageError as error:
             if error.code is not Code.UNAVAILABLE:
-                self._queue.fail(index.uid, write, error)
+                self._queue.fail(index.uid, write, error, lease)
                 return
             log.warning("Writing to %s waits: %s", index.name, error)
             time.sleep(1)
         except Exception:
             log.exception("A write to %s failed", index.name)
             cause = "The write could not be stored; the server's log has the cause."
-            self._queue.fail(index.uid, write, ForageError(Code.INTERNAL, cause))
+            self._queue.fail(index.uid, write, ForageError(Code.INTERNAL, cause), lease)
         else:
-            self._queue.settle(index.uid, write, outcome)
+            self._queue.settle(index.uid, write, outcome, lease)
 
-    def _optimise(self, index: Index, idle: bool) -> bool:
+    def _optimise(self, index: Index, lease: Lease, idle: bool) -> bool:
         """Build the vector graph and win back deleted documents' room. Says whether that is under way."""
-        shard: Shard = self._stores.of(index).documents.shard
-        contents = index.contents
+        shard, contents = self._stores.of(index).documents.shard, index.contents
+        if not shard:
+            return False
         try:
             if shard.optimising:
                 if not shard.finish_optimising() and idle:
@@ -112,7 +133,8 @@ class Consumer:
             elif idle and contents.changes >= max(
                 _CHANGES_TO_OPTIMISE, _SHARE_TO_OPTIMISE * contents.documents
             ):
-                self._tools.catalog.save_contents(index.uid, contents.model_copy(update={"changes": 0}))
+                with lease.transaction() as pipe:
+                    Catalog(pipe).save_contents(index.uid, contents.model_copy(update={"changes": 0}))
                 shard.start_optimising()
         except OSError:
             log.exception(

@@ -14,6 +14,7 @@ from forage.documents import id_of, leaves, searched_texts
 from forage.encoder_client import EncoderClient
 from forage.errors import Code, ForageError
 from forage.image_sources import ImageSources
+from forage.lease import Lease
 from forage.tasks import Failure
 from forage.v1.encoder_pb2 import EncodedPicture
 from forage.vectors import Floats
@@ -49,8 +50,8 @@ class Tools:
 
 
 class Indexer:
-    def __init__(self, index: Index, store: Store, tools: Tools) -> None:
-        self._index, self._store, self._tools = index, store, tools
+    def __init__(self, index: Index, store: Store, tools: Tools, lease: Lease) -> None:
+        self._index, self._store, self._tools, self._lease = index, store, tools, lease
         self._contents = index.contents
         self._analyser = analyser_of(index)
 
@@ -77,7 +78,7 @@ class Indexer:
                 outcome = Outcome(1, result={"deleted": sum(map(self._delete, batches))})
         if write.ends_task:
             self._follow_mean_length()
-        self._store.documents.shard.flush()
+        self._store.documents.flush()
         self._publish_totals(outcome.result["deleted"] if outcome.result else outcome.done)
         return outcome
 
@@ -206,7 +207,8 @@ class Indexer:
         return len(keys)
 
     def _announce(self, ids: Sequence[str]) -> None:
-        self._tools.changes.announce(self._index.uid, self._contents.revision + 1, ids)
+        with self._lease.transaction() as pipe:
+            Changes(pipe).announce(self._index.uid, self._contents.revision + 1, ids)
 
     def _follow_mean_length(self) -> None:
         """Stored weights assume a mean length. Work them out anew when the documents have left it behind."""
@@ -224,13 +226,13 @@ class Indexer:
             documents.reweigh(
                 {k: bm25.weights(bm25.terms_of(t, self._analyser), mean) for k, t in texts.items()}
             )
-        documents.shard.flush()
+        documents.flush()
         self._publish(mean_length=mean)
 
     def _add_space(self, **space: object) -> None:
         """The store gets the space before the catalog tells searches of it."""
         self._store.documents.add_spaces(self._contents.model_copy(update=space))
-        self._store.documents.shard.flush()
+        self._store.documents.flush()
         self._publish(**space)
 
     def _publish_totals(self, changes: int) -> None:
@@ -241,7 +243,7 @@ class Indexer:
             if sample := documents.vectors(documents.keys([HasVector(name)], _SAMPLE), name):
                 picture = picture.model_copy(update={"mean": mean_picture(sample.values())})
         self._publish(
-            documents=documents.count(),
+            documents=documents.size(),
             has_text=bool(text and documents.keys([HasVector(text_vectors(text))], 1)),
             has_pictures=bool(sample),
             picture_space=picture,
@@ -251,4 +253,5 @@ class Indexer:
 
     def _publish(self, **changes: object) -> None:
         self._contents = self._contents.model_copy(update=changes)
-        self._tools.catalog.save_contents(self._index.uid, self._contents)
+        with self._lease.transaction() as pipe:
+            Catalog(pipe).save_contents(self._index.uid, self._contents)

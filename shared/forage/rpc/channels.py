@@ -1,7 +1,7 @@
 """Channels to the services: balanced over their replicas, and retrying the calls that may be repeated."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
@@ -19,17 +19,14 @@ MESSAGE_LIMITS = [
     ("grpc.max_send_message_length", _MESSAGE_BYTES),
 ]
 PING_MS = 10_000
-CONNECTION_OPTIONS = [
+_OPTIONS = [
+    *MESSAGE_LIMITS,
     # A restarted service is found again within a second, where the default waits up to two minutes.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # `http_proxy` in the environment is meant for the way out, not for calls between services.
     ("grpc.enable_http_proxy", 0),
-]
-_OPTIONS = [
-    *MESSAGE_LIMITS,
-    *CONNECTION_OPTIONS,
     # A machine that vanishes closes no connection. Only unanswered pings show that it is gone.
     ("grpc.keepalive_time_ms", PING_MS),
     ("grpc.keepalive_timeout_ms", PING_MS),
@@ -49,7 +46,7 @@ _RETRIES = {
 
 
 def channel(settings: Settings, service: Service) -> grpc.Channel:
-    target, options = settings.address(service), [*_OPTIONS, ("grpc.service_config", _config(service))]
+    target, options = settings.address(service), balancing(_repeatable(service))
     if settings.service_tls_ca:
         trusted = grpc.ssl_channel_credentials(settings.service_tls_ca.read_bytes())
         opened = grpc.secure_channel(target, trusted, options)
@@ -58,20 +55,23 @@ def channel(settings: Settings, service: Service) -> grpc.Channel:
     return grpc.intercept_channel(opened, _Metadata(settings))
 
 
-def _config(service: Service) -> str:
-    """A call is retried only if its proto gives it an `idempotency_level`."""
-    repeatable = [{"service": "grpc.health.v1.Health", "method": "Check"}] + [
-        {"service": described.full_name, "method": method.name}
-        for described in import_module(f"forage.v1.{service}_pb2").DESCRIPTOR.services_by_name.values()
-        for method in described.methods
-        if method.GetOptions().idempotency_level
-    ]
-    return json.dumps(
-        {
-            "loadBalancingConfig": [{"round_robin": {}}],
-            "methodConfig": [{"name": repeatable, "retryPolicy": _RETRIES}],
-        }
-    )
+def balancing(repeatable: Iterable[tuple[str, str]]) -> list[tuple[str, Any]]:
+    """A channel's options. Only the named methods, each given with its service, are retried."""
+    names = [{"service": service, "method": method} for service, method in repeatable]
+    config = {
+        "loadBalancingConfig": [{"round_robin": {}}],
+        "methodConfig": [{"name": names, "retryPolicy": _RETRIES}],
+    }
+    return [*_OPTIONS, ("grpc.service_config", json.dumps(config))]
+
+
+def _repeatable(service: Service) -> Iterator[tuple[str, str]]:
+    """The calls that their proto gives an `idempotency_level`."""
+    yield "grpc.health.v1.Health", "Check"
+    for described in import_module(f"forage.v1.{service}_pb2").DESCRIPTOR.services_by_name.values():
+        yield from (
+            (described.full_name, m.name) for m in described.methods if m.GetOptions().idempotency_level
+        )
 
 
 class _Metadata(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):

@@ -13,11 +13,12 @@ import grpc
 from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+from redis.exceptions import RedisError
 
 from forage.errors import Code, ForageError
 from forage.logs import REQUEST_ID_HEADER, following
 from forage.metrics import CallMetrics
-from forage.redis_client import REDIS_FAILURES, unavailable
+from forage.redis_client import unavailable
 from forage.rpc.channels import MESSAGE_LIMITS, PING_MS
 from forage.rpc.security import TokenCheck, require_token_off_loopback, server_credentials
 from forage.rpc.status import abort
@@ -126,7 +127,7 @@ class _Guard(grpc.ServerInterceptor):
             yield
         except ForageError as error:
             failure = error
-        except REDIS_FAILURES as error:
+        except RedisError as error:
             log.warning("Redis failed: %s", error)
             failure = unavailable()
         except Exception:

@@ -1,0 +1,167 @@
+"""One suite for every engine."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from forage import filters
+from forage.catalog import Contents
+from forage.errors import ForageError
+from forage.v1.retrieval_pb2 import SortKey
+from forage.vectors import unit
+from forage_retrieval.ranking import order
+from forage_retrieval.store.conditions import Among, HasKeyword, HasVector
+from forage_retrieval.store.pictures import Part
+from forage_retrieval.store.records import key_of
+from tests.retrieval.goods import PICTURE, TEXT, TEXT_SPACE, Goods, entry
+
+
+def idf(holders, documents):
+    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
+
+
+def test_a_record_comes_back_as_it_was_stored(goods):
+    stored = entry("ü/1", "red", [[1, 0], [0, 1]], [0.5, 0.25], title="<b>မြန်မာ</b>", big=2**63)
+    goods.put(stored, entry("bare"))
+    found, plain = goods.record("ü/1"), {"text_vectors": None, "picture_vector": None}
+    assert replace(found, **plain) == replace(stored.record, **plain)
+    assert (found.text_vectors.tolist(), found.picture_vector.tolist()) == ([[1, 0], [0, 1]], [0.5, 0.25])
+    assert goods.record("bare") == entry("bare").record
+    assert goods.record("unknown") is None
+    assert list(goods.documents.vectors(map(key_of, ["ü/1", "bare"]), PICTURE)) == [key_of("ü/1")]
+
+
+def test_a_replacement_leaves_nothing_of_the_old_document(goods):
+    goods.put(entry("a", "red", [[1, 0]], [1, 0], colour="red"))
+    goods.put(entry("a", size=3))
+    assert goods.record("a") == entry("a", size=3).record
+    assert goods.passing(filters.Exists("colour")) == goods.passing(HasVector(TEXT)) == ""
+    assert goods.scored(goods.documents.bm25({"red": 1}, (), 10)) == {}
+
+
+def test_filters(goods):
+    goods.put(
+        entry("a", picture=[1, 0], price=30, tags=["x", "y"], made={"in": "UK"}, on=True),
+        entry("b", price="30.00", tags=["y"], day="2024-05-01"),
+        entry("c", price=7.5, day="2023-01-01", **{'odd."name"[0]': "x"}),
+        entry("d", price="ask"),
+    )
+    expected = {
+        "price = 30": "ab",
+        "price != 30": "cd",
+        "price < 30": "c",
+        "price >= 7.5 AND price <= 30": "abc",
+        'price IN [7.5, "ask"]': "cd",
+        'tags = "y" AND NOT tags = "x"': "b",
+        'made.in = "UK" OR day > "2024-01-01"': "ab",
+        "on = true": "a",
+        "NOT tags EXISTS": "cd",
+        'nowhere = "x" OR nowhere > 1': "",
+        "NOT (" * (filters.MAX_DEPTH - 2) + "price = 30" + ")" * (filters.MAX_DEPTH - 2): "ab",
+    }
+    assert {source: goods.passing(filters.parse(source)) for source in expected} == expected
+    assert goods.passing(filters.HasPicture()) == goods.passing(HasVector(PICTURE)) == "a"
+    assert goods.passing(HasKeyword('odd."name"[0]', ["x"])) == "c"
+    assert goods.passing(Among([key_of("a"), key_of("b")]), Among([key_of("a")], negated=True)) == "b"
+    assert goods.documents.count([filters.parse("price = 30")]) == 2
+    assert goods.documents.fields() == {"price", "tags", "made.in", "on", "day", 'odd."name"[0]'}
+
+
+def test_an_empty_list_matches_nothing_and_never_everything(goods):
+    goods.put(entry("a", "red", [[1, 0]], tag="x"))
+    documents = goods.documents
+    assert goods.passing(Among([])) == goods.passing(HasKeyword("tag", [])) == ""
+    assert goods.passing(Among([], negated=True)) == "a"
+    assert documents.records([]) == {} and documents.keys((), 0) == []
+    assert goods.scored(documents.nearest(TEXT, np.float32([[1, 0]]), [Among([])], 0)) == {}
+    assert goods.scored(documents.bm25({}, (), 10)) == {}
+    goods.delete()
+    assert goods.passing() == "a"
+
+
+def test_facets_count_live_documents_that_pass(goods):
+    goods.put(entry("a", tag=["x", "y", "x"]), entry("b", tag="y"), entry("c", tag="z"), entry("d", tag="y"))
+    goods.delete("c")
+    assert goods.documents.keyword_counts("tag", (), 10) == {"y": 3, "x": 1}
+    assert goods.documents.keyword_counts("tag", (), 1) == {"y": 3}
+    assert goods.documents.keyword_counts("tag", [Among([key_of("b")])], 10) == {"y": 1}
+    assert goods.documents.keyword_counts("nowhere", (), 10) == {}
+
+
+def test_sorting_puts_numbers_before_words_and_absence_last(goods):
+    values = {"a": 3, "b": [1, 9], "c": "Pear", "d": -2.5, "e": "apple", "f": 3}
+    goods.put(*(entry(id, v=value) for id, value in values.items()), entry("g"))
+    for descending, expected in ((False, "dbafecg"), (True, "bafdceg")):
+        for count in (2, 7):
+            keys = order.first(goods.documents, (), [SortKey(field="v", descending=descending)], count)
+            assert keys == [key_of(id) for id in expected[:count]]
+
+
+def test_batches_give_every_key_once_in_order(goods):
+    goods.put(*(entry(str(n)) for n in range(50)))
+    keys = [key for batch in goods.documents.batches((), 7) for key in batch]
+    assert keys == sorted(key_of(str(n)) for n in range(50))
+    assert keys[-1] >= 2**63
+
+
+def test_a_text_scores_by_its_best_row_and_a_picture_by_its_vector(goods):
+    goods.put(entry("a", rows=[[1, 0], [0, 2]], on=1), entry("b", rows=[[0, 1]], picture=[3, 4]), entry("c"))
+    documents, query = goods.documents, np.float32([[0, 1]])
+    assert list(goods.scored(documents.nearest(TEXT, query, (), 10)).items()) == [("a", 2), ("b", 1)]
+    assert goods.scored(documents.nearest(TEXT, query, [filters.Not(filters.Exists("on"))], 10)) == {"b": 1}
+    assert goods.scored(documents.nearest(PICTURE, query[0], (), 10)) == {"b": 4}
+
+
+def test_words_weigh_by_their_rarity_among_live_documents(goods):
+    goods.put(entry("a", "red red sofa"), entry("b", "red lamp"), entry("c", "lamp"), entry("d", "sofa bed"))
+    goods.put(entry("wordless"))
+    assert goods.documents.idf(["sofa"]) == approx([idf(2, 4)])
+    goods.delete("d")
+    documents, red, sofa = goods.documents, idf(2, 3), idf(1, 3)
+    assert documents.idf(["bed", "red", "sofa"]) == approx([red, sofa])
+    asked = {"red": 1, "sofa": 0.5, "unknown": 1}
+    assert goods.scored(documents.bm25(asked, (), 10)) == approx({"a": 2 * red + sofa / 2, "b": red})
+    assert goods.scored(documents.bm25(asked, [Among([key_of("b")])], 10)) == approx({"b": red})
+    assert goods.scored(documents.idf_held(asked, (), 10)) == approx({"a": red + sofa, "b": red})
+
+
+def test_new_weights_leave_the_rest_of_a_document(goods):
+    goods.put(entry("a", "red", [[1, 0]], tag="x"))
+    goods.documents.reweigh({key_of("a"): {"red": 3.0}})
+    assert goods.scored(goods.documents.bm25({"red": 1}, (), 1)) == approx({"a": 3 * idf(1, 1)})
+    assert goods.passing(HasVector(TEXT), HasKeyword("tag", ["x"])) == "a"
+
+
+def test_adding_a_space_again_keeps_its_vectors(goods):
+    goods.put(entry("a", rows=[[1, 0]]))
+    goods.documents.add_spaces(goods.index.contents)
+    assert goods.passing(HasVector(TEXT)) == "a"
+
+
+def test_every_passage_of_a_book_keeps_a_vector(stores):
+    books = Goods(stores, TEXT_SPACE.model_copy(update={"width": 1024}))
+    rows = np.stack([unit(row) for row in np.random.default_rng(0).normal(size=(1100, 1024))])
+    books.put(entry("book", rows=rows))
+    book = books.record("book")
+    stores.erase(books.index.uid)
+    assert book.text_vectors[0] == approx(rows[0], abs=1e-6)
+    assert len(book.passages) == 1099
+    assert min(book.text_vectors[place.row] @ rows[place.start] for place in book.passages) > 0.6
+
+
+def test_pictures(goods):
+    parts = {Part.THUMBNAIL: bytes(range(256)), Part.PATCHES: b"\0"}
+    goods.pictures.put({"a": parts, "b": parts})
+    goods.pictures.delete([key_of("b"), key_of("unknown")])
+    assert goods.pictures.get([key_of("a"), key_of("b")], Part.THUMBNAIL) == {key_of("a"): bytes(range(256))}
+
+
+def test_an_index_whose_store_is_gone_is_never_served_as_empty(goods, stores):
+    goods.put(entry("a"))
+    stores.erase(goods.index.uid)
+    with pytest.raises(ForageError, match="are missing"):
+        stores.of(goods.index)
+    assert stores.of(replace(goods.index, contents=Contents())).documents.count() == 0
