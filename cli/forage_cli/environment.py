@@ -32,5 +32,5 @@ def variable(setting: str) -> str:
 
 def _explain(fault: ErrorDetails) -> str:
     name = variable(str(fault["loc"][0]))
-    is_secret = name.endswith(("_KEY", "_URL"))
+    is_secret = name.endswith(("_KEY", "_PASSWORD", "_TOKEN", "_URL"))
     return f"{name} is {'not valid' if is_secret else repr(fault['input'])}: {fault['msg']}."

@@ -7,7 +7,7 @@ from forage.changes import Changes
 from forage.encoder_client import EncoderClient
 from forage.queries.blocked import BlockedPhrases
 from forage.queries.imported import ImportedQueries
-from forage.redis_client import connect
+from forage.redis_client import durable_redis, session_redis
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
 from forage.rpc.server import serve
@@ -33,20 +33,20 @@ def run(settings: Settings) -> None:
     threadpool_limits(1)
     # Now, and not within the first search's deadline.
     dictionary("en")
-    own, redis = CompletionSettings(), connect(settings.redis_url)
-    session_redis = connect(settings.session_redis_url or settings.redis_url)
+    own, redis = CompletionSettings(), durable_redis(settings)
+    for_sessions = session_redis(settings)
     catalog, encoder = Catalog(redis), channel(settings, Service.ENCODER)
     retrieval = RetrievalClient(channel(settings, Service.RETRIEVAL))
     stores = Stores(
         own,
         ImportedQueries(redis),
         BlockedPhrases(redis),
-        Votes(redis, session_redis, own),
+        Votes(redis, for_sessions, own),
         Corpora(retrieval, Changes(redis)),
         BankBuilder(redis, retrieval, EncoderClient(encoder, PURPOSE_INDEXING), own.vectors),
     )
     holdings = Holdings(stores)
-    counter = Counter(session_redis, catalog, stores.corpora, stores.votes, own.settle_seconds)
+    counter = Counter(for_sessions, catalog, stores.corpora, stores.votes, own.settle_seconds)
     completer = Completer(holdings, EncoderClient(encoder, PURPOSE_QUERY))
     suggester = Suggester(holdings, retrieval)
     servicer = CompletionServicer(redis, retrieval, holdings, stores.corpora, completer, suggester, counter)

@@ -7,7 +7,7 @@ import time
 from redis.exceptions import RedisError
 from threadpoolctl import threadpool_limits
 
-from forage.redis_client import connect
+from forage.redis_client import durable_redis, session_redis
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
 from forage.rpc.server import serve
@@ -27,8 +27,8 @@ _SWEEP_SECONDS = 5
 def run(settings: Settings) -> None:
     # The matrices are too small to gain from threads, which would spin on the encoder's cores.
     threadpool_limits(1)
-    sessions = Sessions(connect(settings.session_redis_url or settings.redis_url), settings.session_seconds)
-    memory = Memory(connect(settings.redis_url), sessions)
+    sessions = Sessions(session_redis(settings), settings.session_seconds)
+    memory = Memory(durable_redis(settings), sessions)
     servicer = FeedbackServicer(memory, RetrievalClient(channel(settings, Service.RETRIEVAL)))
     threading.Thread(target=_keep_sweeping, args=(memory,), daemon=True).start()
     threading.Thread(target=Census(memory).run, daemon=True).start()

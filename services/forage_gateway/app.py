@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from forage.metrics import CallMetrics
 from forage_gateway import failures
 from forage_gateway.access.door import Door
+from forage_gateway.access.shedding import Shedding
 from forage_gateway.backends import Backends
 from forage_gateway.observer import Observer
 from forage_gateway.routes import (
@@ -39,6 +40,7 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
         exception_handlers={RequestValidationError: failures.handle, HTTPException: failures.handle},
     )
     app.state.backends = backends
+    app.add_middleware(Shedding, backends.settings.max_calls)
     app.add_middleware(Door, backends.keys, backends.links)
     app.add_middleware(Observer, metrics)
     if origins := backends.settings.allowed_origins:

@@ -10,7 +10,7 @@ from forage.catalog import Catalog
 from forage.encoder_client import EncoderClient
 from forage.image_sources import ImageSources
 from forage.profiles import Profiles
-from forage.redis_client import connect
+from forage.redis_client import durable_redis, session_redis
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
 from forage.rpc.status import calling
@@ -33,8 +33,8 @@ from forage_gateway.offers import Offers
 class Backends:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.redis = connect(settings.redis_url)
-        self.session_redis = connect(settings.session_redis_url or settings.redis_url)
+        self.redis = durable_redis(settings)
+        self.session_redis = session_redis(settings)
         self._channels: dict[Service, grpc.Channel] = {
             s: channel(settings, s) for s in Service if s is not Service.GATEWAY
         }
@@ -45,7 +45,7 @@ class Backends:
         self.profiles = Profiles(self.redis)
         self.catalog = Catalog(self.redis)
         self.tasks = Tasks(self.redis)
-        self.queue = WriteQueue(self.redis, settings.queue_bytes)
+        self.queue = WriteQueue(self.redis, settings.queue_bytes, settings.redis_copies)
         self.sessions = Sessions(self.session_redis, settings.session_seconds)
         self.offers = Offers(self.session_redis)
         self.images = ImageSources(settings.image_hosts, settings.image_fetch_seconds)

@@ -60,7 +60,8 @@ def _serve(settings: Settings, make_app: Callable[[], ASGIApp] | str) -> None:
         access_log=False,
         server_header=False,
         timeout_keep_alive=75,
-        timeout_graceful_shutdown=5,
+        timeout_lame_duck=settings.drain_seconds,
+        timeout_graceful_shutdown=settings.grace_seconds,
         # Parsing a large body holds the GIL, and must not pass for a hang.
         timeout_worker_healthcheck=60,
     )

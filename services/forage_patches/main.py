@@ -4,7 +4,7 @@ from threadpoolctl import threadpool_limits
 
 from forage.catalog import Catalog
 from forage.encoder_client import EncoderClient
-from forage.redis_client import connect
+from forage.redis_client import durable_redis
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
 from forage.rpc.server import serve
@@ -21,7 +21,7 @@ from forage_patches.servicer import PatchesServicer
 def run(settings: Settings) -> None:
     # The matrices are too small to gain from threads, which would spin on the encoder's cores.
     threadpool_limits(1)
-    redis = connect(settings.redis_url)
+    redis = durable_redis(settings)
     servicer = PatchesServicer(
         Catalog(redis),
         RetrievalClient(channel(settings, Service.RETRIEVAL)),

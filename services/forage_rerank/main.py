@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from forage.catalog import Catalog
 from forage.profiles import Profiles
-from forage.redis_client import connect
+from forage.redis_client import durable_redis
 from forage.retrieval_client import RetrievalClient
 from forage.rpc.channels import channel
 from forage.rpc.server import serve
@@ -32,7 +32,7 @@ class RerankSettings(BaseSettings):
 def run(settings: Settings) -> None:
     # NumPy's share of the work is small, and its threads would spin on the cores that the graph needs.
     threadpool_limits(1)
-    redis, retrieval = connect(settings.redis_url), RetrievalClient(channel(settings, Service.RETRIEVAL))
+    redis, retrieval = durable_redis(settings), RetrievalClient(channel(settings, Service.RETRIEVAL))
     servicer = RerankServicer(
         Catalog(redis),
         retrieval,

@@ -53,9 +53,8 @@ class Settings(BaseSettings):
     max_calls: int = Field(256, gt=0)
     # Callers reconnect this often, and so find new replicas.
     connection_seconds: float = Field(30, gt=0)
-    # After SIGTERM a replica says that it is not ready, serves on for the first, and then gives what it has
-    # begun the second to end.
-    drain_seconds: float = Field(0, ge=0)
+    # After SIGTERM a replica serves on for the first, and then gives what it has begun the second to end.
+    drain_seconds: int = Field(0, ge=0)
     grace_seconds: int = Field(5, gt=0)
 
     # `forage.redis_client` has the forms of these URLs.
@@ -70,7 +69,7 @@ class Settings(BaseSettings):
     queue_bytes: int = Field(512 * MEGABYTE, gt=0)
     session_seconds: int = Field(3600, gt=0)
 
-    # Without it the index is in the data folder, and retrieval has one replica.
+    # Without it the indexes are in the data folder, and retrieval has one replica.
     qdrant_url: str | None = None
     qdrant_grpc_port: int = 6334
     qdrant_api_key: SecretStr | None = None

@@ -3,11 +3,12 @@
 import socket
 import time
 from collections.abc import Callable
+from functools import partial
 
 import httpx
-from redis import BusyLoadingError, RedisError
+from redis import BusyLoadingError, Redis, RedisError
 
-from forage.redis_client import connect
+from forage.redis_client import durable_redis, session_redis
 from forage.services import Service
 from forage.settings import Settings
 from forage_cli.environment import variable
@@ -30,9 +31,9 @@ def wait_for(supervisor: Supervisor, obstacle: Callable[[], str | None]) -> None
     supervisor.wait_until(cleared)
 
 
-def redis_obstacle(url: str) -> str | None:
+def redis_obstacle(connect: Callable[[], Redis]) -> str | None:
     try:
-        with connect(url) as redis:
+        with connect() as redis:
             redis.ping()
     except (RedisError, ValueError) as error:
         return "it is still loading its data." if isinstance(error, BusyLoadingError) else str(error)
@@ -41,9 +42,8 @@ def redis_obstacle(url: str) -> str | None:
 
 def require_own_redis(settings: Settings) -> None:
     """A mistyped URL is better reported now than as a stack that never gets ready."""
-    for setting in ("redis_url", "session_redis_url"):
-        url = getattr(settings, setting)
-        if url and setting in settings.model_fields_set and (obstacle := redis_obstacle(url)):
+    for setting, connect in (("redis_url", durable_redis), ("session_redis_url", session_redis)):
+        if setting in settings.model_fields_set and (obstacle := redis_obstacle(partial(connect, settings))):
             raise CommandError(f"Cannot use the Redis that {variable(setting)} names: {obstacle}")
 
 

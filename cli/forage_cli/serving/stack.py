@@ -12,6 +12,8 @@ import httpx
 from filelock import FileLock, Timeout
 
 from forage.admin_key import ensure_admin_key
+from forage.redis_client import connect
+from forage.rpc.security import require_token_off_loopback
 from forage.services import Service
 from forage.settings import Settings
 from forage_cli import runtime
@@ -32,6 +34,7 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str] = ()) -> None:
     """Run until interrupted. `folder` is indexed once the stack is ready; `searches` are then offered."""
     with _locked(settings.data), claim_ports(settings) as ports:
+        require_token_off_loopback(settings)
         require_own_redis(settings)
         placed = settings.model_copy(update=ports)
         for service in Service:
@@ -113,7 +116,7 @@ def _start(supervisor: Supervisor, settings: Settings, servers: list[PrivateRedi
     for server in servers:
         supervisor.keep_running(server.name, server.command, server.log)
     for server in servers:
-        wait_for(supervisor, partial(redis_obstacle, server.url))
+        wait_for(supervisor, partial(redis_obstacle, partial(connect, server.url)))
     # Callers start after what they call, and so stop before it.
     layers = {Service.ENCODER: 0, Service.RETRIEVAL: 1, Service.GATEWAY: 3}
     for service in sorted(Service, key=lambda service: layers.get(service, 2)):
