@@ -75,14 +75,16 @@ def changes(
         yield from [(group[a][0], b, group[b]) for a in group for b in group if a != b][:4]
 
 
+def changes_of_gender(products: Sequence[Json]) -> list[tuple[str, str, list[str]]]:
+    adults = [product for product in products if product["gender"] in _FOR]
+    return [(e, _FOR[g], r) for e, g, r in changes(adults, ["article_type", "colour"], "gender")]
+
+
 def score_changes(bench: Bench, split: str) -> Outcomes:
     index, products = bench.gallery(f"products/{split}")
-    adults = [product for product in products if product["gender"] in _FOR]
     asked = {
         "in a colour": [(e, f"in {c.lower()}", r) for e, c, r in changes(products, ["line"], "colour")],
-        "for a gender": [
-            (e, _FOR[g], r) for e, g, r in changes(adults, ["article_type", "colour"], "gender")
-        ],
+        "for a gender": changes_of_gender(products),
     }
     outcomes: Outcomes = defaultdict(list)
     for kind, cases in asked.items():
