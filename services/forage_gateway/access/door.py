@@ -10,9 +10,10 @@ from forage.settings import MEGABYTE
 from forage_gateway.access.keys import Key, Keys
 from forage_gateway.access.links import Links
 from forage_gateway.failures import respond_to
+from forage_gateway.page.files import is_page
 
 MAX_BODY_BYTES = 100 * MEGABYTE
-_PUBLIC = frozenset({"/docs", "/openapi.json", "/livez", "/readyz"})
+_PUBLIC = frozenset({"/docs", "/openapi.json", "/livez", "/readyz", "/sign-in"})
 
 
 class Door:
@@ -30,7 +31,7 @@ class Door:
             await send(message)
 
         try:
-            if scope["path"] not in _PUBLIC:
+            if scope["path"] not in _PUBLIC and not is_page(scope["path"]):
                 scope["auth"] = await self._identify(scope)
             await self._app(scope, _capped(scope, receive), send_noting)
         except Exception as error:
@@ -39,9 +40,7 @@ class Door:
             await respond_to(scope, error)(scope, receive, send)
 
     async def _identify(self, scope: Scope) -> Key:
-        scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
-        secret = secret.strip()
-        if scheme.lower() == "bearer" and secret:
+        if secret := bearer_of(scope):
             key = self._keys.as_admin(secret) or await run_in_threadpool(self._keys.by_secret, secret)
             refusal = "The key is wrong, revoked or expired."
         elif scope["method"] == "GET" and b"signature=" in scope["query_string"]:
@@ -59,6 +58,11 @@ class Door:
     def _signer(self, scope: Scope) -> Key | None:
         key_id = self._links.signer(scope["path"], scope["query_string"].decode("latin-1"))
         return self._keys.by_id(key_id) if key_id else None
+
+
+def bearer_of(scope: Scope) -> str:
+    scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
 
 
 def _capped(scope: Scope, receive: Receive) -> Receive:

@@ -21,6 +21,7 @@ _IDS = "forage:keys"
 
 class Key(BaseModel):
     id: str
+    is_admin: bool = False
     actions: list[Action]
     # None for every index.
     indexes: list[str] | None = None
@@ -28,10 +29,6 @@ class Key(BaseModel):
     user_id: str | None = None
     # In seconds since 1970.
     expires_at: float | None = None
-
-    @property
-    def is_admin(self) -> bool:
-        return self.id == _ADMIN_ID
 
     def allows(self, action: Action, index: str) -> bool:
         return action in self.actions and (self.indexes is None or not {index, "*"}.isdisjoint(self.indexes))
@@ -57,13 +54,15 @@ class Key(BaseModel):
 class _StoredKey(Stored):
     key: Key
     digest: str
+    # Of a key that stands in for the admin's. It holds only while the admin key stays the same.
+    seal: str | None = None
 
 
 class Keys:
     def __init__(self, redis: Redis, admin_secret: str) -> None:
         self._redis = redis
         self._admin_digest = _digest(admin_secret)
-        self._admin = Key(id=_ADMIN_ID, actions=["search", "write"])
+        self._admin = Key(id=_ADMIN_ID, is_admin=True, actions=["search", "write"])
 
     def as_admin(self, secret: str) -> Key | None:
         """Needs no Redis, and so never blocks."""
@@ -72,7 +71,9 @@ class Keys:
     def by_secret(self, secret: str) -> Key | None:
         digest = _digest(secret)
         stored = self._stored(_id_of(digest))
-        return stored.key if stored and hmac.compare_digest(stored.digest, digest) else None
+        if not stored or not hmac.compare_digest(stored.digest, digest):
+            return None
+        return stored.key if stored.seal == self._seal(stored.key, secret) else None
 
     def by_id(self, id: str) -> Key | None:
         if id == _ADMIN_ID:
@@ -87,12 +88,16 @@ class Keys:
         key = rights.model_copy(update={"id": _id_of(digest)})
         ends = key.expires_at or float("inf")
         pipe = self._redis.pipeline()
-        stored = _StoredKey(key=key, digest=digest).model_dump_json()
+        stored = _StoredKey(key=key, digest=digest, seal=self._seal(key, secret)).model_dump_json()
         pipe.set(_name(key.id), stored, pxat=int(ends * 1000) if key.expires_at else None)
         pipe.zadd(_IDS, {key.id: ends})
         pipe.zremrangebyscore(_IDS, 0, time.time())
         pipe.execute()
         return key, secret
+
+    def deputise(self, seconds: float) -> tuple[Key, str]:
+        """Issue a key that may do all that the admin's may, for a while."""
+        return self.issue(self._admin.model_copy(update={"expires_at": time.time() + seconds}))
 
     def all(self) -> list[Key]:
         names = [_name(id.decode()) for id, _ in self._redis.zscan_iter(_IDS)]
@@ -108,6 +113,9 @@ class Keys:
             raise ForageError(
                 Code.KEY_NOT_FOUND, f"There is no key with the id `{id[:80]}`. GET /keys lists them."
             )
+
+    def _seal(self, key: Key, secret: str) -> str | None:
+        return _digest(secret + self._admin_digest) if key.is_admin else None
 
     def _stored(self, id: str) -> _StoredKey | None:
         stored = self._redis.get(_name(id))

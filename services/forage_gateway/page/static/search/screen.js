@@ -1,0 +1,152 @@
+// The search screen. Its parts know nothing of each other: they call the actions here.
+
+import { dataUrl, path } from "../client/forage.js";
+import { Session } from "../client/session.js";
+import { button } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
+import { acceptDrops } from "../ui/dropping.js";
+import { failure, state } from "../ui/states.js";
+import { SearchBox } from "./box.js";
+import { Options } from "./options.js";
+import { Results } from "./results.js";
+import { Trail } from "./trail.js";
+import { Viewer } from "./viewer.js";
+
+// The strength above which a visit is a like.
+const LIKED = 0.25;
+
+export class SearchScreen {
+  element = h(".search-screen");
+  index;
+  #forage;
+  #session;
+  #box;
+  #trail;
+  #options;
+  #results;
+  #lastTurn;
+  /** The hits that were taken as examples, by id, for the trail to show. */
+  #examples = new Map();
+
+  /** `addFiles` is a link to offer when the index is empty. */
+  constructor(forage, index, me, addFiles) {
+    this.#forage = forage;
+    this.index = index;
+    const load = async () => {
+      try {
+        const fields = await forage.get(path`indexes/${index}/fields`);
+        if (fields.sampled) this.#build(fields, me);
+        else fill(this.element, state("upload", "This index is empty", "Documents appear here once they are added.", addFiles));
+      } catch (error) {
+        fill(this.element, failure(error, load));
+      }
+    };
+    load();
+  }
+
+  focus() {
+    // On a touch screen, the keyboard would cover the hits.
+    if (matchMedia("(hover)").matches) this.#box?.focus();
+  }
+
+  #build(fields, me) {
+    const hasPictures = fields.pictures > 0;
+    const asks = { begin: (turn) => this.#begin(turn), refine: (turn) => this.#refine(turn) };
+    this.#box = new SearchBox(hasPictures, {
+      ...asks,
+      complete: (prefix, context) => this.#session.complete(prefix, context),
+      upload: (file) => this.#upload(file),
+    });
+    this.#trail = new Trail(this.#examples, {
+      ...asks,
+      takeBack: (number) => this.#takeBack(number),
+      suggest: (limit) => this.#session.suggest(limit),
+    });
+    this.#options = new Options(fields, me.is_admin, {
+      changed: () => this.#refine(),
+      actAs: (userId) => this.#open(userId),
+    });
+    const viewer = new Viewer({
+      report: (hit, action, value) => this.#session.events.send(hit, action, value),
+      searchLike: (hit, turn) => {
+        this.#examples.set(hit.id, hit);
+        this.#begin({ ...turn, like: hit.id });
+      },
+      hide: (hit) => this.#results.remove(hit),
+      turns: () => this.#session.need.turns,
+    });
+    this.#results = new Results(this.#options.opener, {
+      view: (hits, hit) => viewer.open(hits, hit),
+      takeAsExample: (hit) => {
+        this.#examples.set(hit.id, hit);
+        this.#box.attach(hit);
+      },
+      recommend: (cue) => this.#session.recommend(cue),
+      waysOut: () => this.#waysOut(),
+      searchAgain: () => this.#refine(),
+      unmend: () => this.#unmend(),
+    });
+    const asking = h("section.asking", { "aria-label": "Your search" }, this.#box.element, this.#trail.element);
+    const skip = button(".skip", () => this.#results.focus(), "Skip to the results");
+    fill(this.element, asking, skip, h(".finding", this.#options.element, this.#results.element));
+    if (hasPictures) acceptDrops(this.element, ({ files }) => this.#upload(files[0]));
+    this.focus();
+    this.#open();
+  }
+
+  #open(userId) {
+    const session = new Session(this.#forage, this.index, userId);
+    session.addEventListener("change", () => {
+      if (session !== this.#session) return;
+      this.#trail.show(session.need);
+      this.#results.likes = session.need.visits.some(({ strength }) => strength > LIKED);
+    });
+    this.#session = session;
+    this.#begin();
+  }
+
+  #begin(turn) {
+    this.#box.refining = Boolean(turn);
+    this.#search(() => this.#session.begin(turn), turn);
+  }
+
+  #refine(turn) {
+    this.#box.refining = Boolean(turn) || this.#session.need.turns.length > 0;
+    this.#search(() => this.#session.refine(turn), turn);
+  }
+
+  #takeBack(number) {
+    this.#box.refining = this.#session.need.turns.length > 1;
+    this.#search(() => this.#session.takeBack(number));
+    this.focus();
+  }
+
+  async #upload(file) {
+    this.#begin({ q: this.#box.take().q, image: await dataUrl(file) });
+  }
+
+  async #search(ask, turn) {
+    this.#session.options = this.#options.request;
+    this.#lastTurn = turn;
+    const listing = await this.#results.search(ask(), () => this.#search(ask, turn));
+    if (!listing) return;
+    this.#options.count(listing.answer.facets);
+    // More words would not find more, so the next ones begin afresh.
+    if (!listing.answer.total) this.#box.refining = false;
+  }
+
+  /** Say the last turn again, exactly as it was typed. */
+  #unmend() {
+    const drop_turn = this.#session.need.turns.at(-1)?.number;
+    this.#refine({ ...this.#lastTurn, drop_turn, typos: false });
+  }
+
+  /** What to offer when nothing matches. */
+  #waysOut() {
+    if (this.#options.isFiltering) return button(".primary", () => this.#options.clearFilters(), "Clear the filters");
+    return [
+      button(".primary", () => this.#options.rankEverything(), "Show the nearest anyway"),
+      button("", () => this.#begin(), "Start over"),
+    ];
+  }
+}
