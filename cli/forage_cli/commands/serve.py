@@ -55,12 +55,14 @@ def key(data: Data = None) -> None:
 
 
 @commands.command()
-def prepare() -> None:
+def prepare(
+    service: Annotated[Service | None, typer.Argument(help="Only the models that this one serves.")] = None,
+) -> None:
     """Download and build the default models ahead of time."""
     from forage_cli.environment import load_settings
     from forage_cli.serving.models import prepare_models
 
-    prepare_models(load_settings())
+    prepare_models(load_settings(), service)
 
 
 @commands.command()
