@@ -1,42 +1,41 @@
-"""Runs the trainer as a child process for each job in the queue, one at a time across all gateways."""
+"""Has each job in the queue trained, one at a time across all gateways."""
 
 import logging
-import os
-import shutil
-import subprocess
-import sys
 import threading
 import time
-from contextlib import suppress
+from functools import partial
 
 from redis.exceptions import RedisError
 from redis.lock import Lock
 
 from forage.catalog import Catalog
-from forage.errors import Code, ForageError
-from forage.redis_client import connect
+from forage.redis_client import durable_redis
 from forage.settings import Settings
-from forage.trained.jobs import Job, Jobs, workshops
+from forage.trained.jobs import Job, Jobs
+from forage_gateway.trainers.child import ChildTrainer
+from forage_gateway.trainers.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
-# -P keeps the working folder's own modules out of the child.
-_TRAINER = (sys.executable, "-P", "-m", "forage_trainer")
-# Or glibc hands each step's tensors back to the kernel, and fetching them again costs more than the step.
-_KEEPING_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 _ROUND_SECONDS = 0.5
-_MOST_CRASHES = 3
 
 
 class Launcher:
     def __init__(self, settings: Settings) -> None:
-        redis = connect(settings.redis_url)
+        redis = durable_redis(settings)
         self._jobs, self._catalog = Jobs(redis), Catalog(redis)
-        self._workshops = workshops(settings.data)
+        self._trainer = self._choose_trainer(settings)
 
     def start(self) -> None:
         """It needs no orderly end: a job that is cut short stays in the queue, with its checkpoint."""
         threading.Thread(target=self._watch, name="launcher", daemon=True).start()
+
+    def _choose_trainer(self, settings: Settings) -> Trainer:
+        if not settings.trainer_job:
+            return ChildTrainer(settings.data, self._jobs, self._catalog)
+        from forage_gateway.trainers.cluster import ClusterTrainer  # it needs the `kubernetes` extra
+
+        return ClusterTrainer(settings.trainer_job, self._jobs)
 
     def _watch(self) -> None:
         while True:
@@ -51,10 +50,10 @@ class Launcher:
     def _round(self) -> None:
         if (waiting := self._wanted()) and (lease := self._jobs.lease()).acquire(blocking=False):
             try:
-                self._run(waiting[0], lease)
+                self._trainer.run(waiting[0], partial(self._is_wanted, waiting[0], lease))
             finally:
                 lease.release()
-        self._sweep()
+        self._trainer.sweep()
 
     def _wanted(self) -> list[Job]:
         """The waiting jobs, once those of deleted indexes are canceled."""
@@ -63,29 +62,6 @@ class Launcher:
                 self._jobs.cancel(job)
         return self._jobs.waiting()
 
-    def _run(self, job: Job, lease: Lock) -> None:
-        command, environment = [*_TRAINER, job.task_id], os.environ | _KEEPING_MEMORY
-        # The child ends when its input closes, which happens however this process ends.
-        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE) as child:
-            try:
-                while child.poll() is None and job in self._wanted():
-                    lease.reacquire()
-                    with suppress(subprocess.TimeoutExpired):
-                        child.wait(_ROUND_SECONDS)
-            finally:
-                child.kill()
-        if self._jobs.count_crash(job) >= _MOST_CRASHES:
-            cause = (
-                f"The trainer died {_MOST_CRASHES} times, at last with status {child.returncode}. "
-                "The server's log may have the cause; -9 usually means too little memory."
-            )
-            self._jobs.fail(job, ForageError(Code.INTERNAL, cause))
-
-    def _sweep(self) -> None:
-        """Erase what was prepared from deleted indexes, and the checkpoints of jobs that have ended."""
-        if folders := list(self._workshops.glob("*")):
-            needed = {index.uid for index in self._catalog.all()}
-            needed |= {job.task_id for job in self._jobs.waiting()}
-            for folder in folders:
-                if folder.name not in needed:
-                    shutil.rmtree(folder, ignore_errors=True)
+    def _is_wanted(self, job: Job, lease: Lock) -> bool:
+        lease.reacquire()
+        return job in self._wanted()

@@ -1,5 +1,6 @@
-"""`python -m forage_trainer TASK_ID`: do one job of the queue. It stops if its standard input closes."""
+"""`python -m forage_trainer TASK_ID`: do one job of the queue."""
 
+import argparse
 import logging
 import os
 import sys
@@ -8,7 +9,7 @@ import time
 
 from forage.errors import Code, ForageError
 from forage.logs import configure_logs, request_id
-from forage.redis_client import connect
+from forage.redis_client import durable_redis
 from forage.settings import Settings
 from forage.trained.jobs import Job, Jobs
 from forage_trainer.pipeline import train
@@ -23,15 +24,20 @@ _TRIES, _PAUSE_SECONDS = 10, 3
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser("forage_trainer")
+    parser.add_argument("task_id")
+    parser.add_argument("--end-with-input", action="store_true", help="stop when standard input closes")
+    options = parser.parse_args()
     os.nice(max(_NICENESS - os.nice(0), 0))
-    threading.Thread(target=_end_with_input, daemon=True).start()
+    if options.end_with_input:
+        threading.Thread(target=_end_with_input, daemon=True).start()
     settings = Settings()
     configure_logs(settings, "trainer")
-    request_id.set(sys.argv[1])
+    request_id.set(options.task_id)
     sys.excepthook = lambda _, error, __: log.error("The trainer crashed", exc_info=error)
-    redis = connect(settings.redis_url)
+    redis = durable_redis(settings)
     jobs = Jobs(redis)
-    if job := jobs.find(sys.argv[1]):
+    if job := jobs.find(options.task_id):
         _settle(job, jobs, Workshop(settings, redis, job))
 
 
@@ -42,7 +48,7 @@ def _end_with_input() -> None:
 
 
 def _settle(job: Job, jobs: Jobs, workshop: Workshop) -> None:
-    """End the job's task. Any other failure is a crash, after which the launcher starts the job again."""
+    """End the job's task. Any other failure is a crash, after which the job is started again."""
     for tries_left in reversed(range(_TRIES)):
         try:
             jobs.succeed(job, train(workshop))

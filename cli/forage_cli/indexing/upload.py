@@ -13,7 +13,7 @@ from forage.settings import MEGABYTE
 from forage_cli.client import Refusal
 from forage_cli.failure import CommandError
 from forage_cli.indexing.target import Target
-from forage_cli.terminal import console, plain
+from forage_cli.terminal import console, plain, say
 
 _BATCH_BYTES = 8 * MEGABYTE
 _BATCH_DOCUMENTS = 500
@@ -81,8 +81,11 @@ def upload(
 
 
 def await_task(target: Target, task_id: str, on_progress: Callable[[int], None] = lambda done: None) -> Any:
+    noted = None
     while (task := target.client.call("GET", f"/tasks/{task_id}"))["status"] in ("enqueued", "processing"):
         on_progress(task["done"])
+        if task["note"] not in (None, noted):
+            say(noted := task["note"], "yellow")
         time.sleep(_POLL_SECONDS)
     if task["status"] != "succeeded":
         cause = task["error"]["message"] if task.get("error") else "The index may have been deleted."

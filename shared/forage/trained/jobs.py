@@ -87,6 +87,16 @@ class Jobs:
 
         self._redis.transaction(attempt, _key(job.task_id))
 
+    def note(self, job: Job, note: str | None) -> None:
+        """Say what holds the job up, if anything does."""
+
+        def attempt(pipe: Pipeline) -> None:
+            if self.find(job.task_id) and self._tasks.get(job.task_id).note != note:
+                pipe.multi()
+                self._tasks.note(pipe, job.task_id, note)
+
+        self._redis.transaction(attempt, _key(job.task_id))
+
     def count_crash(self, job: Job) -> int:
         return int(self._redis.hincrby(_key(job.task_id), "crashes", 1)) if self.find(job.task_id) else 0
 
@@ -103,7 +113,7 @@ class Jobs:
         def attempt(pipe: Pipeline) -> None:
             if self.find(job.task_id):
                 pipe.multi()
-                self._tasks.finish(pipe, job.task_id, status, **more)
+                self._tasks.finish(pipe, job.task_id, status, note=None, **more)
                 pipe.lrem(_QUEUE, 0, job.task_id)
                 pipe.delete(_key(job.task_id))
 
