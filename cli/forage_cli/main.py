@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from forage.errors import ForageError
-from forage_cli.commands import analyze, evaluate, index, search, serve, train
+from forage_cli.commands import analyze, evaluate, index, queries, search, serve, train
 from forage_cli.failure import CommandError
 
 
@@ -38,5 +38,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for group in (serve, index, search, analyze, evaluate, train):
+for group in (serve, index, queries, search, analyze, evaluate, train):
     app.add_typer(group.commands)

@@ -18,6 +18,7 @@ from forage_gateway.routes import (
     completion,
     documents,
     feedback,
+    files,
     health,
     indexes,
     keys,
@@ -56,6 +57,6 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
     app.include_router(health.routes)
     # The door checks keys. This only tells OpenAPI of them.
     bearer = Security(HTTPBearer(auto_error=False))
-    for group in (search, patches, completion, sessions, feedback, indexes, documents, training, keys):
+    for group in (search, patches, completion, sessions, feedback, indexes, documents, training, files, keys):
         app.include_router(group.routes, dependencies=[bearer])
     return app

@@ -1,24 +1,25 @@
 """Reads the rows of an uploaded query log. A bad row is reported by itself."""
 
-import re
-from collections.abc import Iterable
 from typing import Any
 
+from forage.cells import Conventions, Decimal
 from forage.documents import id_of
 from forage.errors import Code, ForageError
 from forage.queries.imported import LoggedQuery
-from forage.records import BadRecord, Record
+from forage.records import BadRecord, Format, read_records
 from forage.tasks import Failure
 from forage.text.wording import MAX_CHARACTERS, shown
+from forage.values import as_amount
 
-FIELDS = ("q", "count", "object_id")
+_FIELDS = ("q", "count", "object_id")
 _MOST_TIMES = 10**12
-# As a spreadsheet writes it: 1234, 1,234 or 1234.0.
-_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(,[0-9]{3})+)(\.[0-9]+)?")
 
 
-def logged_queries(records: Iterable[Record]) -> tuple[list[LoggedQuery], list[Failure]]:
+def logged_queries(
+    data: bytes, format: Format, decimal: Decimal | None = None
+) -> tuple[list[LoggedQuery], list[Failure]]:
     """Other fields are passed over, for logs are seldom exported with just these."""
+    records = read_records(data, format, _FIELDS, Conventions(decimal, "text"), lambda name: name == "count")
     rows, failed = [], []
     for number, record in enumerate(records, 1):
         if isinstance(record, BadRecord):
@@ -46,8 +47,8 @@ def _query(record: dict[str, Any]) -> str:
 def _times(count: Any) -> float:
     if count is None:
         return 1
-    times = float(count.replace(",", "")) if isinstance(count, str) and _NUMBER.fullmatch(count) else count
-    if type(times) not in (int, float) or not 0 < times <= _MOST_TIMES:
+    times = as_amount(count) if isinstance(count, str) else count
+    if times is None or type(times) not in (int, float) or not 0 < times <= _MOST_TIMES:
         raise ValueError(f"`count` is {count!r:.60}. It should be a number above 0, up to {_MOST_TIMES:,}.")
     return float(times)
 

@@ -6,13 +6,15 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
 from typing import Any
 
+from forage.cells import Conventions, InDoubt, respelt
 from forage.errors import Code, ForageError
+from forage.values import as_amount
 
 _MAX_DEPTH = 32
 _DELIMITERS = ",;\t|"
@@ -22,15 +24,21 @@ _MAX_REREADS = 5
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_TEXT = "is not UTF-8 text. Save the file as UTF-8 (in Excel, “CSV UTF-8”)"
-_NUMBER_LIKE = re.compile(r"[-+]?\d[\d.,\s]*")
-_DECIMAL_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?")
-_DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([.\s]\d{3})+)(,\d+)?")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?", re.IGNORECASE)
+# What Excel makes of a code of twelve digits or more.
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
 
 
 class Format(Enum):
     JSON = "JSON"
     JSON_LINES = "JSON Lines"
     CSV = "CSV"
+
+    @property
+    def media_type(self) -> str:
+        return {"JSON": "application/json", "JSON_LINES": "application/x-ndjson", "CSV": "text/csv"}[
+            self.name
+        ]
 
 
 @dataclass(frozen=True)
@@ -41,13 +49,43 @@ class BadRecord:
 
 
 Record = dict[str, Any] | BadRecord
+_UNSAID = Conventions()
 
 
-def read_records(data: bytes, format: Format, fields: Sequence[str] = ("id", "image")) -> list[Record]:
+def read_documents(
+    data: bytes,
+    format: Format,
+    id_field: str = "id",
+    image_field: str = "image",
+    text_fields: Sequence[str] | None = None,
+    said: Conventions = _UNSAID,
+) -> list[Record]:
+    fields = (id_field, image_field, *(text_fields or ()))
+    return read_records(data, format, fields, said, lambda name: name not in (id_field, image_field))
+
+
+def read_whole(
+    data: bytes, format: Format, fields: Sequence[str], said: Conventions, is_typed: Callable[[str], bool]
+) -> list[dict[str, Any]]:
+    """For a caller that can do without no record."""
+    records = read_records(data, format, fields, said, is_typed)
+    if bad := next((record for record in records if isinstance(record, BadRecord)), None):
+        raise _malformed(format, bad.message)
+    return [record for record in records if isinstance(record, dict)]
+
+
+def read_records(
+    data: bytes,
+    format: Format,
+    fields: Sequence[str] = (),
+    said: Conventions = _UNSAID,
+    is_typed: Callable[[str], bool] = lambda name: False,
+) -> list[Record]:
     """The records in order, each safe to write as JSON again. Raises when none can be read.
 
     `fields` are the names that mean something to the caller. They tell a CSV file's header from the titles
-    above it, and a column that differs from one only in letter case takes its spelling.
+    above it, and a column that differs from one only in case or spacing takes its spelling. In the columns
+    that `is_typed`, numbers, dates and truths are respelt. The others stay as they were written.
     """
     # Bytes that are not UTF-8 become lone surrogates, which fail only the record that holds them.
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").readlines()
@@ -57,7 +95,7 @@ def read_records(data: bytes, format: Format, fields: Sequence[str] = ("id", "im
     if _SURROGATE.match(first):
         raise _malformed(format, f"it {_NOT_TEXT}.")
     if format is Format.CSV:
-        records = _read_csv(lines, fields)
+        records = _read_csv(lines, fields, said, is_typed)
     elif format is Format.JSON or first.startswith("["):
         records = _read_json(lines, format)
     else:
@@ -142,9 +180,11 @@ class _Row:
         return sum(map(bool, self.cells))
 
 
-def _read_csv(lines: list[str], fields: Sequence[str]) -> list[Record]:
+def _read_csv(
+    lines: list[str], fields: Sequence[str], said: Conventions, is_typed: Callable[[str], bool]
+) -> list[Record]:
     csv.field_size_limit(2**31 - 1)  # a cell may hold a picture
-    spellings = {field.casefold(): field for field in fields}
+    spellings = {_folded(field): field for field in fields}
     hint = re.fullmatch(r'"?sep=([^\w\s"]|\t)"?\W*', lines[0], re.IGNORECASE)
     start = 1 if hint else 0
     headers = {
@@ -154,12 +194,18 @@ def _read_csv(lines: list[str], fields: Sequence[str]) -> list[Record]:
     delimiter = max(headers, key=lambda one: (_is_known(headers[one], spellings), headers[one].filled))
     header = headers[delimiter]
     names = _column_names(header, spellings)
-    records = [
-        _record(row, header.line, names) for row in _rows(lines, start, delimiter) if row.line > header.line
-    ]
-    for name in set(names) - set(fields[:1]):
-        _respell_numbers([one for one in records if isinstance(one, dict) and name in one], name, delimiter)
-    return records
+    codes = [name for name in names if name in fields and not is_typed(name)]
+    rows = (row for row in _rows(lines, start, delimiter) if row.line > header.line)
+    records = {row.line: _record(row, header.line, names, codes) for row in rows}
+    good = {line: record for line, record in records.items() if isinstance(record, dict)}
+    _respell(good, list(filter(is_typed, names)), delimiter, said)
+    if _ends_in_totals(list(good.values())):
+        records[max(good)] = BadRecord(f"Line {max(good)} is a row of totals, and not a record. Remove it.")
+    return list(records.values())
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.casefold())
 
 
 def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[_Row]:
@@ -185,7 +231,7 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[_Row]:
 
 
 def _is_known(row: _Row, spellings: dict[str, str]) -> bool:
-    return any(cell.casefold() in spellings for cell in row.cells)
+    return any(_folded(cell) in spellings for cell in row.cells)
 
 
 def _find_header(rows: Iterator[_Row], spellings: dict[str, str]) -> _Row:
@@ -199,7 +245,7 @@ def _find_header(rows: Iterator[_Row], spellings: dict[str, str]) -> _Row:
 
 def _column_names(header: _Row, spellings: dict[str, str]) -> list[str]:
     names = [
-        cell if spellings.get(cell.casefold()) in header.cells else spellings.get(cell.casefold(), cell)
+        cell if spellings.get(_folded(cell)) in header.cells else spellings.get(_folded(cell), cell)
         for cell in header.cells
     ]
     fault = header.fault or _unstorable(names)
@@ -210,7 +256,7 @@ def _column_names(header: _Row, spellings: dict[str, str]) -> list[str]:
     return names
 
 
-def _record(row: _Row, header_line: int, names: list[str]) -> Record:
+def _record(row: _Row, header_line: int, names: list[str], codes: list[str]) -> Record:
     place, header = f"Line {row.line}", f"the header on line {header_line}"
     if row.fault:
         return BadRecord(f"{place} {row.fault}.")
@@ -223,22 +269,32 @@ def _record(row: _Row, header_line: int, names: list[str]) -> Record:
     for column, (name, cell) in enumerate(cells, 1):
         if cell and not name:
             return BadRecord(f"{place} has {cell!r:.40} in column {column}, which {header} does not name.")
+        if name in codes and _ROUNDED.fullmatch(cell):
+            return BadRecord(
+                f"{place} has {cell!r:.40} under {name!r:.80}: a spreadsheet has rounded a long code. "
+                "Format the column as text, and save the file again."
+            )
     return _checked({name: cell for name, cell in cells if cell}, place)
 
 
-def _respell_numbers(records: list[dict[str, Any]], name: str, delimiter: str) -> None:
-    """Turn a column of 1.234,5 or 1,234.5 into 1234.5, when its cells leave no doubt which they are."""
-    numeric = [record for record in records if _NUMBER_LIKE.fullmatch(record[name])]
-    cells = [record[name] for record in numeric]
-    if 2 * len(numeric) <= len(records) or not any("," in cell for cell in cells):
-        return
-    by_point = all(map(_DECIMAL_POINT.fullmatch, cells))
-    by_comma = all(map(_DECIMAL_COMMA.fullmatch, cells))
-    # Spreadsheets separate with semicolons exactly where the comma is the decimal mark. Between commas,
-    # "38,40" is more likely a list.
-    if by_comma and delimiter != "," and (delimiter == ";" or not by_point):
-        for record in numeric:
-            record[name] = re.sub(r"[.\s]", "", record[name]).replace(",", ".")
-    elif by_point and any("." in cell for cell in cells):
-        for record in numeric:
-            record[name] = record[name].replace(",", "")
+def _respell(records: dict[int, dict[str, Any]], names: list[str], delimiter: str, said: Conventions) -> None:
+    columns = {name: {line: one[name] for line, one in records.items() if name in one} for name in names}
+    try:
+        changes = respelt(columns, delimiter, said)
+    except InDoubt as doubt:
+        raise _malformed(Format.CSV, str(doubt)) from None
+    for name, changed in changes.items():
+        for line, cell in columns[name].items() if changed else ():
+            records[line][name] = changed.get(cell, cell)
+
+
+def _ends_in_totals(records: list[dict[str, Any]]) -> bool:
+    """The last row says so, and holds the sum of a column."""
+    if len(records) < 3 or not _TOTAL.fullmatch(next(iter(records[-1].values()))):
+        return False
+    *above, last = records
+    return any(
+        math.isclose(total, sum(as_amount(record.get(name, "")) or 0 for record in above), rel_tol=1e-4)
+        for name, cell in last.items()
+        if (total := as_amount(cell))
+    )

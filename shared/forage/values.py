@@ -12,7 +12,11 @@ from datetime import UTC, datetime
 Scalar = str | int | float | bool
 
 # A leading zero marks a code, such as "007".
-_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]+)?|\.[0-9]+)")
+_DIGITS = r"(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)"
+_NUMBER = re.compile(f"[-+]?{_DIGITS}")
+CURRENCY = "[$€£¥₹₩₽₺₪฿₫]"
+# An exponent has its sign, as spreadsheets and programs write it. "12E3" is a code.
+_AMOUNT = re.compile(rf"([-+]?)(?:{CURRENCY}\s?)?({_DIGITS}(?:[eE][-+][0-9]{{1,2}})?)(?:\s?{CURRENCY})?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _LONGEST_KEYWORD = 160
 _EXACT_DIGITS = 15
@@ -22,15 +26,19 @@ def as_number(value: Scalar) -> float | None:
     """A number, or a date as seconds since 1970 (UTC unless it names a zone)."""
     if not isinstance(value, str):
         return None if isinstance(value, bool) else float(value)
-    if _NUMBER.fullmatch(value):
-        return number if math.isfinite(number := float(value)) else None
     if _DATE.match(value):
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return None
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    return None
+    return as_amount(value)
+
+
+def as_amount(text: str) -> float | None:
+    """A number, perhaps with a currency's sign."""
+    amount = _AMOUNT.fullmatch(text)
+    return number if amount and math.isfinite(number := float(amount[1] + amount[2])) else None
 
 
 def as_exact_number(value: str) -> float | None:

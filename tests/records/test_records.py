@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from forage.errors import Code, ForageError
-from forage.records import BadRecord, Format, read_records
+from forage.records import BadRecord, Format, read_documents
 
 GOODS = [
     {"id": "007", "title": "Café kettle", "price": "1219.99"},
@@ -15,12 +15,12 @@ GOODS = [
 
 
 def read(text, format=Format.CSV, **options):
-    return read_records(text.encode(), format, **options)
+    return read_documents(text.encode(), format, **options)
 
 
 def refusal(data, format):
     with pytest.raises(ForageError) as caught:
-        read_records(data, format)
+        read_documents(data, format)
     assert caught.value.code is Code.MALFORMED_PAYLOAD
     return caught.value.message
 
@@ -46,23 +46,18 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
 
 
 def test_a_column_takes_the_callers_spelling():
-    assert read("Stock\nsku,Title\n1,Lamp\n", fields=["SKU"]) == [{"SKU": "1", "Title": "Lamp"}]
+    assert read("Stock\nsku,Title\n1,Lamp\n", id_field="SKU") == [{"SKU": "1", "Title": "Lamp"}]
+    assert read("ID,Long Title\n1,Lamp\n", text_fields=["long_title"]) == [{"id": "1", "long_title": "Lamp"}]
 
 
 def test_a_cell_that_says_id_is_not_a_header():
     assert read("sku,language\n1,id\n") == [{"sku": "1", "language": "id"}]
 
 
-@pytest.mark.parametrize(
-    ("text", "kept"),
-    [
-        ('id,sizes\n1,"38,40"\n', {"id": "1", "sizes": "38,40"}),
-        ("id\tcount\n1\t1,234\n", {"id": "1", "count": "1,234"}),
-        ("id;version\n1,5;1.200\n", {"id": "1,5", "version": "1.200"}),
-    ],
-)
-def test_what_may_not_be_a_number_stays_as_written(text, kept):
-    assert read(text) == [kept]
+def test_a_row_of_totals_is_no_record_but_a_record_may_be_called_total():
+    *goods, totals = read("id;price\n1;1,50\n2;2,25\nTotal;3,75\n")
+    assert (len(goods), "Line 4 is a row of totals" in totals.message) == (2, True)
+    assert read("id,price\n1,1.50\n2,2.25\nTotal,9\n")[-1] == {"id": "Total", "price": "9"}
 
 
 def test_a_cell_may_be_huge_and_hold_line_breaks():
@@ -75,13 +70,14 @@ def test_a_cell_may_be_huge_and_hold_line_breaks():
     [
         (b"2,red,kettle", "Line 3 has 3 cells, but the header on line 1 has 2"),
         (b"2", "Line 3 has 1 cells"),
+        (b"4.00638E+12,b", "a spreadsheet has rounded a long code"),
         (b'2,"never closed', "Line 3 has a stray quote"),
         (b'2,"5" disk"', "Line 3 has a stray quote"),
         ("2,Café".encode("cp1252"), "Line 3: the field 'title' is not UTF-8"),
     ],
 )
 def test_a_bad_row_costs_only_itself(row, cause):
-    first, bad, last = read_records(b"id,title\n1,a\n" + row + b"\n3,c\n", Format.CSV)
+    first, bad, last = read_documents(b"id,title\n1,a\n" + row + b"\n3,c\n", Format.CSV)
     assert (first, last) == ({"id": "1", "title": "a"}, {"id": "3", "title": "c"})
     assert cause in bad.message
 
@@ -147,7 +143,7 @@ PIECES = [*(bytes([byte]) for byte in b',;\t"\n\r[]{}:1 \0\xff'), b"id", b"sep="
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map(b"".join), st.sampled_from(Format))
 def test_whatever_comes_out_survives_json(data, format):
     try:
-        records = read_records(data, format)
+        records = read_documents(data, format)
     except ForageError as error:
         records = [BadRecord(error.message)]
     plain = [one.message if isinstance(one, BadRecord) else one for one in records]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from forage.cells import Conventions
 from forage_cli.failure import CommandError
-from forage_cli.options import DEFAULT_INDEX, Data, Index, Url, given
+from forage_cli.options import DEFAULT_INDEX, Data, DateOrder, DecimalMark, Index, Url, given
 
 commands = typer.Typer()
 
@@ -21,6 +22,8 @@ def index_path(
     id_field: Annotated[str | None, typer.Option(help="For a new index. [default: id]")] = None,
     image_field: Annotated[str | None, typer.Option(help="For a new index. [default: image]")] = None,
     forget: Annotated[bool, typer.Option("--forget", help="Remove the folder's documents instead.")] = False,
+    decimal: DecimalMark = None,
+    dates: DateOrder = None,
     data: Data = None,
     url: Url = None,
 ) -> None:
@@ -40,6 +43,8 @@ def index_path(
     if forget:
         forget_folder(target, path.resolve(), settings.data)
     elif not (
-        sync_folder(target, path.resolve(), settings.data) if path.is_dir() else index_file(target, path)
+        sync_folder(target, path.resolve(), settings.data)
+        if path.is_dir()
+        else index_file(target, path, Conventions(decimal, dates))
     ):
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from forage_cli.options import DEFAULT_INDEX, Data, Index, Url
+from forage_cli.options import DEFAULT_INDEX, Data, DecimalMark, Index, Url
 
 commands = typer.Typer()
 
@@ -42,18 +42,22 @@ def train(
     layers: Annotated[int | None, typer.Option(help="BERT's first layers to keep. [default: 6]")] = None,
     tuned_layers: Annotated[int | None, typer.Option(help="The last of those to tune. [default: 2]")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the task's result.")] = False,
+    decimal: DecimalMark = None,
     index: Index = DEFAULT_INDEX,
     data: Data = None,
     url: Url = None,
 ) -> None:
     """Train a model on an index, and use it there if it wins."""
+    from forage.trained.examples_file import read_examples
     from forage_cli.client import connect
     from forage_cli.environment import load_settings, or_running_demo
-    from forage_cli.training import on_the_server, read_examples, show, submit_and_follow
+    from forage_cli.files import read_file
+    from forage_cli.indexing.record_file import format_of
+    from forage_cli.training import on_the_server, show, submit_and_follow
 
     options = {
         "model": model,
-        "examples": examples and read_examples(examples),
+        "examples": examples and read_examples(read_file(examples), format_of(examples), decimal),
         "seconds": seconds,
         "epochs": epochs,
         "promote": promote,

@@ -18,6 +18,7 @@ _TOPIC = re.compile(
     r"<num>\s*(?:Number:)?\s*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", re.DOTALL | re.IGNORECASE
 )
 _DOCUMENT = re.compile(r"<DOCNO>\s*(.*?)\s*</DOCNO>(.*?)</DOC>", re.DOTALL | re.IGNORECASE)
+_ID_AND_TEXT = re.compile(r'([^\s"]+)\s*\t\s*(.+)')
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _GRADE = re.compile(r"-?\d{1,9}(\.0*)?")
 
@@ -41,7 +42,7 @@ def read_qrels(path: Path) -> Qrels:
     qrels: dict[str, dict[str, int]] = defaultdict(dict)
     for at, (number, line) in enumerate(_lines(_text(path))):
         cells = [cell.strip() for cell in line.split("\t" if line.count("\t") >= 2 else None)]
-        if len(cells) in (3, 4) and _GRADE.fullmatch(cells[-1]):
+        if len(cells) in (3, 4) and all(cells) and _GRADE.fullmatch(cells[-1]):
             qrels[cells[0]][cells[-2]] = int(float(cells[-1]))
         elif at or not cells[-1].isalpha():
             raise _bad_line(path, number, line, "a query's id, a document's id and a whole grade")
@@ -75,14 +76,14 @@ def _records(path: Path, tagged: re.Pattern[str]) -> Iterator[dict[str, Any]]:
             yield {"id": id, "text": " ".join(html.unescape(_TAG.sub(" ", body)).split())}
     else:
         for number, line in _lines(text):
-            if len(cells := line.split(maxsplit=1)) < 2:
+            if not (cells := _ID_AND_TEXT.fullmatch(line)) or (tagged is _TOPIC and "\t" in cells[2]):
                 raise _bad_line(path, number, line, "an id, a tab and a text")
-            yield {"id": cells[0], "text": cells[1]}
+            yield {"id": cells[1], "text": cells[2]}
 
 
 def _json_records(path: Path, text: str) -> Iterator[dict[str, Any]]:
     try:
-        for record in read_records(text.encode(), Format.JSON_LINES, fields=()):
+        for record in read_records(text.encode(), Format.JSON_LINES):
             if isinstance(record, BadRecord):
                 raise CommandError(f"In {path}: {record.message}")
             id = id_of(record, "id" if "id" in record and "_id" not in record else "_id")

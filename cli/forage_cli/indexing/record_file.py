@@ -5,9 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from forage.cells import Conventions
 from forage.documents import id_of
 from forage.errors import ForageError
-from forage.records import BadRecord, Format, Record, read_records
+from forage.records import BadRecord, Format, Record, read_documents
 from forage_cli.failure import CommandError
 from forage_cli.files import encoded_picture, is_url
 from forage_cli.indexing.target import Target
@@ -34,11 +35,11 @@ def format_of(path: Path) -> Format:
     return format
 
 
-def index_file(target: Target, path: Path) -> bool:
+def index_file(target: Target, path: Path, said: Conventions) -> bool:
     """Say whether every record was indexed."""
     format = format_of(path)
-    fields = (target.id_field, target.image_field, *(target.text_fields or ()))
-    records = read_records(path.read_bytes(), format, fields)
+    fields = target.id_field, target.image_field, target.text_fields
+    records = read_documents(path.read_bytes(), format, *fields, said)
     _check_ids([record for record in records if isinstance(record, dict)], target.id_field)
     if (target.id_field, target.image_field) != (Target.id_field, Target.image_field):
         target.create()  # with the default fields the first batch does, which a write key may send

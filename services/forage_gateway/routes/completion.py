@@ -4,10 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from forage.cells import Decimal
 from forage.hilbert.state import derive, live_turns
 from forage.queries.blocked import MAX_BLOCKED, BlockedPhrases
 from forage.queries.imported import ImportedQueries
-from forage.records import read_records
 from forage.rpc.status import calling
 from forage.services import Service
 from forage.text.wording import MAX_CHARACTERS
@@ -18,8 +18,7 @@ from forage.v1.session_pb2 import SavedQuery
 from forage_gateway.access.keys import Key
 from forage_gateway.backends import Backends
 from forage_gateway.bodies import Body, Id, Image
-from forage_gateway.query_log import FIELDS, logged_queries
-from forage_gateway.routes.documents import TAKES_RECORDS, File
+from forage_gateway.query_log import logged_queries
 from forage_gateway.routes.parameters import (
     Accepted,
     Address,
@@ -33,6 +32,7 @@ from forage_gateway.routes.parameters import (
 from forage_gateway.search.behaviour import steer
 from forage_gateway.search.pipeline import session_for
 from forage_gateway.search.turns import encode
+from forage_gateway.uploads import TAKES_RECORDS, File
 
 routes = router("completion")
 
@@ -121,10 +121,12 @@ def suggest(key: Searcher, index: IndexName, body: Crossroads, using: Using) -> 
 
 
 @routes.post("/indexes/{index}/queries", status_code=202, openapi_extra=TAKES_RECORDS)
-def import_queries(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
+def import_queries(
+    _: Writer, index: IndexName, file: File, using: Using, decimal: Decimal | None = None
+) -> Accepted:
     """Add to the log: rows of `q`, and optionally `count` and the `object_id` that was wanted."""
     found = using.catalog.get(index)
-    rows, failed = logged_queries(read_records(*file, fields=FIELDS))
+    rows, failed = logged_queries(*file, decimal)
     return Accepted(task_id=ImportedQueries(using.redis).submit(found, rows, failed))
 
 

@@ -3,16 +3,17 @@
 from typing import Annotated, Any, Self
 
 import orjson
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Response
 from pydantic import BaseModel, Field, model_validator
 
 from forage import filters
 from forage.catalog import IndexSettings
+from forage.cells import Conventions
 from forage.documents import id_of
 from forage.errors import Code, ForageError
 from forage.features import FEATURES
 from forage.images import THUMBNAIL_TYPE
-from forage.records import BadRecord, Format, read_records
+from forage.records import BadRecord, Format, read_documents
 from forage.tasks import Failure, Task, task_not_found
 from forage.v1.retrieval_pb2 import Include
 from forage.write_queue import Action
@@ -29,26 +30,11 @@ from forage_gateway.routes.parameters import (
     Writer,
     router,
 )
+from forage_gateway.uploads import TAKES_RECORDS, File
 
 routes = router("documents")
 
-_FORMATS = {
-    "application/json": Format.JSON,
-    "application/x-ndjson": Format.JSON_LINES,
-    "application/jsonl": Format.JSON_LINES,
-    "application/x-jsonlines": Format.JSON_LINES,
-    "text/csv": Format.CSV,
-}
-TAKES_RECORDS = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/json": {"schema": {"type": "array", "items": {"type": "object"}}},
-            "application/x-ndjson": {"schema": {"type": "string"}},
-            "text/csv": {"schema": {"type": "string"}},
-        },
-    }
-}
+Said = Annotated[Conventions, Depends()]
 
 
 class Deletion(Body):
@@ -69,30 +55,16 @@ class DocumentView(BaseModel):
     image_size: tuple[int, int] | None = Field(description="The upright original's width and height.")
 
 
-async def _file(request: Request) -> tuple[bytes, Format]:
-    media_type = request.headers.get("content-type", "application/json").partition(";")[0].strip().lower()
-    if media_type not in _FORMATS:
-        raise ForageError(
-            Code.UNSUPPORTED_MEDIA_TYPE,
-            f"`Content-Type` is `{media_type[:80]}`. It should be "
-            "application/json, application/x-ndjson or text/csv.",
-        )
-    return await request.body(), _FORMATS[media_type]
-
-
-File = Annotated[tuple[bytes, Format], Depends(_file)]
-
-
 @routes.post("/indexes/{index}/documents", status_code=202, openapi_extra=TAKES_RECORDS)
-def replace_documents(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
+def replace_documents(_: Writer, index: IndexName, file: File, said: Said, using: Using) -> Accepted:
     """Add documents, or replace those with the same ids. Creates the index."""
-    return _submit(index, Action.REPLACE, file, using)
+    return _submit(index, Action.REPLACE, file, said, using)
 
 
 @routes.patch("/indexes/{index}/documents", status_code=202, openapi_extra=TAKES_RECORDS)
-def merge_documents(_: Writer, index: IndexName, file: File, using: Using) -> Accepted:
+def merge_documents(_: Writer, index: IndexName, file: File, said: Said, using: Using) -> Accepted:
     """Add documents, or change only the fields that are sent. A `null` picture removes it."""
-    return _submit(index, Action.MERGE, file, using)
+    return _submit(index, Action.MERGE, file, said, using)
 
 
 @routes.post("/indexes/{index}/documents/delete", status_code=202)
@@ -138,11 +110,13 @@ def get_task(key: AnyKey, task_id: str, using: Using) -> Task:
     return task
 
 
-def _submit(name: str, action: Action, file: tuple[bytes, Format], using: Backends) -> Accepted:
+def _submit(
+    name: str, action: Action, file: tuple[bytes, Format], said: Conventions, using: Backends
+) -> Accepted:
     existing = using.catalog.find(name)
     settings = existing.settings if existing else IndexSettings()
     # Read first, so that an unreadable file creates no index.
-    records = read_records(*file, fields=(settings.id_field, settings.image_field))
+    records = read_documents(*file, settings.id_field, settings.image_field, settings.text_fields, said)
     index = existing or find_or_create(name, settings, using)
     documents, failed = [], []
     for number, record in enumerate(records, 1):
