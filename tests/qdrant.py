@@ -48,7 +48,7 @@ class LocalMode(QdrantClient):
 
 
 @contextmanager
-def serving(api_key=None, certificate=None):
+def serving(api_key=None, certificate=None, host="127.0.0.1", port=0):
     """Give the settings that lead to it."""
     options = [
         ("grpc.max_receive_message_length", -1),
@@ -60,13 +60,13 @@ def serving(api_key=None, certificate=None):
     pb.add_PointsServicer_to_server(_Points(local), server)
     if certificate:
         pair = certificate.key.read_bytes(), certificate.cert.read_bytes()
-        port = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([pair]))
+        port = server.add_secure_port(f"{host}:{port}", grpc.ssl_server_credentials([pair]))
     else:
-        port = server.add_insecure_port("127.0.0.1:0")
+        port = server.add_insecure_port(f"{host}:{port}")
     server.start()
     try:
         yield {
-            "qdrant_url": f"{'https' if certificate else 'http'}://127.0.0.1:{port}",
+            "qdrant_url": f"{'https' if certificate else 'http'}://{host}:{port}",
             "qdrant_grpc_port": port,
             "qdrant_api_key": api_key,
             "qdrant_tls_ca": certificate and certificate.ca,
