@@ -8,7 +8,6 @@ export class Listing {
   answer;
   /** Each also has the `query_id` that its events need. */
   hits = [];
-  degraded = [];
   #search;
   #offset = 0;
 
@@ -27,10 +26,9 @@ export class Listing {
     return this.#add(await this.#search({ query_id: this.answer.query_id, offset: this.#offset, limit: PAGE_SIZE }));
   }
 
-  #add({ query_id, hits, degraded = [] }) {
+  #add({ query_id, hits }) {
     // A hidden or deleted document leaves its page short, and still takes up its position.
     this.#offset += PAGE_SIZE;
-    this.degraded = degraded;
     const added = hits.map((hit) => ({ ...hit, query_id }));
     this.hits.push(...added);
     return added;

@@ -54,8 +54,8 @@ export class SearchBox {
     this.#draw();
   }
 
-  focus() {
-    this.#input.focus();
+  focus(options) {
+    this.#input.focus(options);
   }
 
   attach(hit) {

@@ -4,11 +4,12 @@ import { heading, highlights } from "../ui/text.js";
 
 const TITLE_FIELDS = ["title", "name", "headline", "label", "caption"];
 const LONGEST_FACT = 120;
-// The best patch is given even when the thing is absent.
-const LIKELY = 0.5;
+// The best patch is given even when the thing is absent. A wrong box misleads more than a weak passage.
+const LIKELY_REGION = 0.5;
+const LIKELY_PASSAGE = 0.2;
 
-export const regionsOf = (hit) => hit.patches.filter((patch) => patch.box && patch.probability >= LIKELY);
-export const passagesOf = (hit) => hit.patches.filter((patch) => patch.field && patch.probability >= LIKELY);
+export const regionsOf = (hit) => hit.patches.filter((patch) => patch.box && patch.probability >= LIKELY_REGION);
+export const passagesOf = (hit) => hit.patches.filter((patch) => patch.field && patch.probability >= LIKELY_PASSAGE);
 
 /** The heading that a Markdown file opens with: its whole line, and its words. */
 export const headingOf = ({ document }) => (isFile(document) && document.text?.match?.(/^# +(.+)\s*/)) || [""];

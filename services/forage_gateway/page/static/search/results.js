@@ -1,63 +1,40 @@
-// The hits of a search, or the recommendations, and the states in between.
+// Two tabs, the search's hits and the recommendations, each of which may be loading or have failed.
 
 import { button, segmented } from "../ui/controls.js";
 import { announce, fill, h, set } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { failure, notice, state } from "../ui/states.js";
-import { counted, number, written } from "../ui/text.js";
-import { HitList, skeleton } from "./hit-list.js";
-
-const WITHOUT = {
-  encoder: "The encoder is down, so these match your words and not your meaning.",
-  completion: "Typos were not mended, as the completion service is down.",
-  patches: "Matches are not marked, as the patches service is down.",
-  rerank: "These are not re-ranked, as that service is down.",
-};
+import { failure } from "../ui/states.js";
+import { skeleton } from "./hit-list.js";
+import { found, recommended } from "./outcomes.js";
 
 export class Results {
+  // A tab's `outcome` is what it shows, and `awaited` the promise of what will replace that.
+  #found = { button: button(".tab", () => this.#open(this.#found), "Results") };
+  #forYou = { button: button(".tab", () => this.#recommend(), "For you") };
+  #tabs = [this.#found, this.#forYou];
   #summary = h("p.summary");
-  #layoutSwitch = h(".layouts");
+  #layouts = h(".layouts");
   #body = h(".body");
-  #foundTab = button(".tab", () => this.#showFound(), "Results");
-  #forYouTab = button(".tab", () => this.#recommend(), "For you");
   element;
   #actions;
-  /** What the "Results" tab holds, while the other is open. */
-  #found = {};
-  #list;
+  #current;
   #chosenLayout;
-  #latest;
 
   constructor(optionsOpener, actions) {
     this.#actions = actions;
-    const toolbar = h(".toolbar", this.#foundTab, this.#forYouTab, this.#summary, optionsOpener, this.#layoutSwitch);
+    const toolbar = h(".toolbar", this.#tabs.map((tab) => tab.button), this.#summary, optionsOpener, this.#layouts);
     this.element = h("section.results", { "aria-label": "Results" }, toolbar, this.#body);
-    fill(this.#body, skeleton());
   }
 
   /** Whether there is something to recommend from. */
-  set likes(hasLikes) {
-    this.#forYouTab.classList.toggle("ready", hasLikes);
+  set hasLikes(hasLikes) {
+    this.#forYou.button.classList.toggle("ready", hasLikes);
   }
 
-  /** Shows a promised Listing, and resolves with it unless it failed or a later one came. */
-  async search(asked, retry) {
-    this.#select(this.#foundTab);
-    const listing = await this.#load(asked, retry);
-    if (!listing) return null;
-    const { total, total_is_exact, took_ms, corrected_q } = listing.answer;
-    const count = total_is_exact ? counted(total, "result") : `${number(total)}+ results`;
-    const list = total > 0 && new HitList(listing, this.#actions);
-    const content = [
-      listing.degraded.map((service) => notice("warning", WITHOUT[service] ?? `These were found without \`${service}\`.`)),
-      corrected_q && this.#correction(corrected_q),
-      list ? list.element : state("search", "Nothing matches", "Nothing here is close enough to what you asked for.", this.#actions.waysOut()),
-    ];
-    this.#found = { list, content, summary: `${count} in ${number(took_ms)} ms` };
-    this.#showFound();
-    announce(corrected_q ? `${count} for ${corrected_q}` : count);
-    if (this.element.getBoundingClientRect().top < 0) scrollTo(0, 0);
-    return listing;
+  /** Shows a promised Listing. Resolves with its first answer, unless it failed or a later one came. */
+  async search(promised, retry) {
+    const outcome = await this.#load(this.#found, promised.then((listing) => found(listing, this.#actions)), retry);
+    return outcome?.answer;
   }
 
   focus() {
@@ -65,64 +42,47 @@ export class Results {
   }
 
   remove(hit) {
-    for (const list of [this.#list, this.#found.list]) if (list) list.remove(hit);
+    for (const { outcome } of this.#tabs) outcome?.list?.remove(hit);
   }
 
-  #correction(q) {
-    const unmend = button(".link", this.#actions.unmend, "Search as typed");
-    return h("p.correction", "Showing results for ", written("strong", q), ". ", unmend);
+  /** The cues stay those of the whole list while one of them narrows it. */
+  #recommend(chosen, cues) {
+    const choose = (cue, offered) => this.#recommend(cue, offered);
+    const promised = this.#actions.recommend(chosen).then((listing) => recommended(listing, this.#actions, { chosen, cues, choose }));
+    this.#load(this.#forYou, promised, () => this.#recommend(chosen, cues));
   }
 
-  #showFound() {
-    this.#latest = null;
-    this.#select(this.#foundTab);
-    this.#show(this.#found);
+  async #load(tab, promised, retry) {
+    tab.awaited = promised;
+    this.#open(tab);
+    const outcome = await promised.catch((error) => ({ content: failure(error, retry) }));
+    if (tab.awaited !== promised) return undefined;
+    Object.assign(tab, { outcome, awaited: undefined });
+    if (tab === this.#current) this.#draw();
+    if (outcome.count) announce(outcome.count);
+    if (this.element.getBoundingClientRect().top < 0) scrollTo(0, 0);
+    return outcome;
   }
 
-  async #recommend(cue, offered) {
-    this.#select(this.#forYouTab);
-    const listing = await this.#load(this.#actions.recommend(cue), () => this.#recommend(cue, offered));
-    if (!listing) return;
-    const { total, cues } = listing.answer;
-    const list = total > 0 && new HitList(listing, this.#actions);
-    const chip = ({ label }) => {
-      const choose = () => this.#recommend(label === cue ? undefined : label, offered ?? cues);
-      return button(".offer", choose, { "aria-pressed": label === cue, "data-key": label }, written("span", label));
-    };
-    const chips = (offered ?? cues).map(chip);
-    const content = [
-      chips.length > 0 && h(".cues", { role: "group", "aria-label": "Cues" }, h("span", "What you liked has"), chips),
-      list ? list.element : state("star", "Nothing to recommend yet", "Open, bookmark or rate a few results, and more of their kind gather here."),
-    ];
-    this.#show({ list, content, summary: total ? counted(total, "recommendation") : "" });
-    announce(counted(total, "recommendation"));
+  #open(tab) {
+    set(this.#body, { "aria-busy": Boolean(tab.awaited) });
+    if (tab === this.#current) return;
+    this.#current = tab;
+    for (const each of this.#tabs) set(each.button, { "aria-pressed": each === tab });
+    this.#draw();
   }
 
-  /** The old hits stay, dimmed, until the new ones come. */
-  async #load(asked, retry) {
-    this.#latest = asked;
-    set(this.#body, { "aria-busy": true });
-    try {
-      const listing = await asked;
-      return asked === this.#latest ? listing : null;
-    } catch (error) {
-      if (asked === this.#latest) this.#show({ content: failure(error, retry) });
-      return null;
-    }
-  }
-
-  #select(chosen) {
-    for (const tab of [this.#foundTab, this.#forYouTab]) set(tab, { "aria-pressed": tab === chosen });
-  }
-
-  #show({ list, content, summary = "" }) {
-    this.#list = list;
-    this.#summary.textContent = summary;
-    set(this.#body, { "aria-busy": false });
+  #draw() {
+    const { awaited, outcome: { list, content, count, note } = { content: skeleton() } } = this.#current;
+    set(this.#body, { "aria-busy": Boolean(awaited) });
     fill(this.#body, content);
-    if (!list) return fill(this.#layoutSwitch);
+    fill(this.#summary, count, note);
+    fill(this.#layouts, list && this.#layoutSwitch(list));
+  }
+
+  #layoutSwitch(list) {
     list.layout = this.#chosenLayout ?? list.naturalLayout;
     const choices = ["grid", "list"].map((name) => [name, [icon(name), h("span.unseen", name)]]);
-    fill(this.#layoutSwitch, segmented("Layout", choices, list.layout, (name) => (list.layout = this.#chosenLayout = name)));
+    return segmented("Layout", choices, list.layout, (name) => (list.layout = this.#chosenLayout = name));
   }
 }

@@ -46,7 +46,7 @@ export class SearchScreen {
 
   focus() {
     // On a touch screen, the keyboard would cover the hits.
-    if (matchMedia("(hover)").matches) this.#box?.focus();
+    if (matchMedia("(hover)").matches) this.#box?.focus({ preventScroll: true });
   }
 
   #build(fields, me) {
@@ -99,7 +99,7 @@ export class SearchScreen {
     session.addEventListener("change", () => {
       if (session !== this.#session) return;
       this.#trail.show(session.need);
-      this.#results.likes = session.need.visits.some(({ strength }) => strength > LIKED);
+      this.#results.hasLikes = session.need.visits.some(({ strength }) => strength > LIKED);
     });
     this.#session = session;
     this.#begin();
@@ -128,11 +128,13 @@ export class SearchScreen {
   async #search(ask, turn) {
     this.#session.options = this.#options.request;
     this.#lastTurn = turn;
-    const listing = await this.#results.search(ask(), () => this.#search(ask, turn));
-    if (!listing) return;
-    this.#options.count(listing.answer.facets);
+    const answer = await this.#results.search(ask(), () => this.#search(ask, turn));
+    // The button that began this may have gone with what it changed.
+    if (document.activeElement === document.body) this.focus();
+    if (!answer) return;
+    this.#options.count(answer.facets);
     // More words would not find more, so the next ones begin afresh.
-    if (!listing.answer.total) this.#box.refining = false;
+    if (!answer.total) this.#box.refining = false;
   }
 
   /** Say the last turn again, exactly as it was typed. */

@@ -15,7 +15,7 @@ import { why } from "./why.js";
 const STARS = [1, 2, 3, 4, 5];
 
 export class Viewer {
-  #sheet = h(".sheet");
+  #sheet = h("section.sheet");
   #dialog;
   #actions;
   #cards;
