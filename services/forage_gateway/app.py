@@ -14,10 +14,12 @@ from forage_gateway.access.door import Door
 from forage_gateway.access.shedding import Shedding
 from forage_gateway.backends import Backends
 from forage_gateway.observer import Observer
+from forage_gateway.page.files import add_page
 from forage_gateway.routes import (
     completion,
     documents,
     feedback,
+    fields,
     files,
     health,
     indexes,
@@ -25,6 +27,8 @@ from forage_gateway.routes import (
     patches,
     search,
     sessions,
+    sign_in,
+    tasks,
     training,
 )
 
@@ -54,9 +58,24 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
             expose_headers=["Retry-After", "X-Request-Id"],
             max_age=86400,
         )
+    add_page(app, backends.settings.public_url)
     app.include_router(health.routes)
     # The door checks keys. This only tells OpenAPI of them.
     bearer = Security(HTTPBearer(auto_error=False))
-    for group in (search, patches, completion, sessions, feedback, indexes, documents, training, files, keys):
+    for group in (
+        search,
+        patches,
+        fields,
+        completion,
+        sessions,
+        feedback,
+        indexes,
+        documents,
+        tasks,
+        training,
+        files,
+        keys,
+        sign_in,
+    ):
         app.include_router(group.routes, dependencies=[bearer])
     return app

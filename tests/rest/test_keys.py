@@ -33,7 +33,7 @@ def test_calls_need_a_key_and_probes_do_not(stack):
     with httpx.Client(base_url=stack.url, trust_env=False) as stranger:
         assert refusal(stranger.get("/indexes")) == (401, "missing_key")
         assert refusal(stranger.get("/indexes", headers=bearer("wrong"))) == (401, "invalid_key")
-        for path in ("/livez", "/readyz", "/docs", "/openapi.json"):
+        for path in ("/", "/page/main.js", "/livez", "/readyz", "/docs", "/openapi.json"):
             assert stranger.get(path).status_code == 200
 
 
@@ -46,11 +46,12 @@ def test_each_key_reaches_only_its_own_calls(stack, tenants):
             url = re.sub(r"\{\w+\}", "x", path.replace("{index}", name))
             for method in methods:
                 answer = stack.client.request(method, url, json=[], headers=bearer(key))
-                if answer.status_code != 403 and path not in ("/livez", "/readyz"):
+                if answer.status_code != 403 and path not in ("/livez", "/readyz", "/sign-in"):
                     calls.add(methods[method]["summary"])
         return calls
 
     searching = {"Search", "Find Patches", "Complete", "Suggest", "Record Events", "Recommend"}
+    searching |= {"Get Fields"}
     reading, sessions = {"Get Document", "Get Picture"}, {"Get Session", "Delete Session"}
     writing = {
         "Replace Documents",
@@ -60,9 +61,10 @@ def test_each_key_reaches_only_its_own_calls(stack, tenants):
         "Import Queries",
         "Clear Queries",
     }
-    assert allowed(tenants.key("search"), tenants.name) == searching | reading | sessions
-    assert allowed(tenants.key("write"), tenants.name) == reading | writing
-    assert allowed(tenants.key("search", "write"), "another") == sessions | {"Get Task"}
+    anyone = {"Get Caller"}
+    assert allowed(tenants.key("search"), tenants.name) == searching | reading | sessions | anyone
+    assert allowed(tenants.key("write"), tenants.name) == reading | writing | anyone
+    assert allowed(tenants.key("search", "write"), "another") == sessions | anyone | {"Get Task"}
 
 
 def test_a_filter_binds_all_that_a_key_sees(tenants):

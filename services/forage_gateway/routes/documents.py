@@ -1,4 +1,4 @@
-"""Writing and reading documents, and the tasks that writes become."""
+"""Writing and reading documents."""
 
 from typing import Annotated, Any, Self
 
@@ -14,7 +14,7 @@ from forage.errors import Code, ForageError
 from forage.features import FEATURES
 from forage.images import THUMBNAIL_TYPE
 from forage.records import BadRecord, Format, read_documents
-from forage.tasks import Failure, Task, task_not_found
+from forage.tasks import Failure
 from forage.v1.retrieval_pb2 import Include
 from forage.write_queue import Action
 from forage_gateway.backends import Backends
@@ -22,7 +22,6 @@ from forage_gateway.bodies import Body, Id
 from forage_gateway.routes.indexes import find_or_create
 from forage_gateway.routes.parameters import (
     Accepted,
-    AnyKey,
     DocumentId,
     IndexName,
     Reader,
@@ -98,16 +97,6 @@ def get_picture(key: Reader, index: IndexName, id: DocumentId, using: Using) -> 
         "X-Content-Type-Options": "nosniff",
     }
     return Response(stored.thumbnail, headers=headers, media_type=THUMBNAIL_TYPE)
-
-
-@routes.get("/tasks/{task_id}")
-def get_task(key: AnyKey, task_id: str, using: Using) -> Task:
-    if "write" not in key.actions:
-        raise ForageError(Code.FORBIDDEN, "This call needs a key with the action `write`.")
-    task = using.tasks.get(task_id)
-    if not key.allows("write", task.index):
-        raise task_not_found(task_id)
-    return task
 
 
 def _submit(
