@@ -59,6 +59,10 @@ class Client:
                 raise failure
             time.sleep(0.5)
 
+    def sign_in_link(self) -> str:
+        """The code is in the fragment, which browsers send to no server."""
+        return f"{self._url.rstrip('/')}/#code={self.call('POST', '/sign-in/codes')['code']}"
+
     def _read(self, answer: httpx.Response) -> Any:
         try:
             if answer.is_success:

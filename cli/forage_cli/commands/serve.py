@@ -7,7 +7,7 @@ import typer
 
 from forage.services import Service
 from forage_cli.failure import CommandError
-from forage_cli.options import Data
+from forage_cli.options import Data, Url
 
 commands = typer.Typer()
 
@@ -52,6 +52,15 @@ def key(data: Data = None) -> None:
     if not (admin_key := read_admin_key(settings)):
         raise CommandError(f"There is no key in {settings.data}. `forage serve` makes one when it starts.")
     print(admin_key)
+
+
+@commands.command()
+def link(data: Data = None, url: Url = None) -> None:
+    """Print a link that signs a browser in as the admin. It works once, within ten minutes."""
+    from forage_cli.client import connect
+    from forage_cli.environment import load_settings, or_running_demo
+
+    print(connect(or_running_demo(load_settings(data=data)), url).sign_in_link())
 
 
 @commands.command()

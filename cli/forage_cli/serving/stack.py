@@ -17,6 +17,7 @@ from forage.rpc.security import require_token_off_loopback
 from forage.services import Service
 from forage.settings import Settings
 from forage_cli import runtime
+from forage_cli.client import Client
 from forage_cli.environment import or_running_demo, variable
 from forage_cli.failure import CommandError
 from forage_cli.serving.ports import claim_ports, port_of, reachable, require_free_ports
@@ -128,10 +129,19 @@ def _start(supervisor: Supervisor, settings: Settings, servers: list[PrivateRedi
 def _greet(settings: Settings, url: str) -> None:
     key = "the value of FORAGE_ADMIN_KEY" if settings.admin_key else f"run {_command_line(settings, 'key')}"
     say(f"Forage is ready at {url}", "bold green")
+    say(f"  Web page       {way_in(settings, url)}")
     say(f"  API reference  {url}/docs")
     say(f"  Admin key      {key}")
     say(f"  Data           {settings.data}")
     say("Ctrl-C stops it.", "dim")
+
+
+def way_in(settings: Settings, url: str) -> str:
+    """A link that signs in is for a terminal. In a log, it would let in whoever read it first."""
+    if sys.stderr.isatty():
+        with suppress(CommandError):
+            return Client(url, ensure_admin_key(settings), local=True).sign_in_link()
+    return f"run {_command_line(settings, 'link')} for a link that signs in"
 
 
 def _index(supervisor: Supervisor, settings: Settings, folder: Path, searches: Sequence[str]) -> None:
