@@ -6,28 +6,13 @@ from typing import Any
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from forage.records import BadRecord, read_records
-from forage.trained.request import Example
 from forage_cli.client import Client, index_path
-from forage_cli.failure import CommandError
-from forage_cli.files import read_file
-from forage_cli.indexing.record_file import format_of
 from forage_cli.indexing.target import Target
 from forage_cli.indexing.upload import await_task
 from forage_cli.terminal import console, print_json, say
 
 # The job outlives a restart of the server, so its follower should too.
 _PATIENCE_SECONDS = 120
-
-
-def read_examples(path: Path) -> list[dict[str, Any]]:
-    examples = []
-    for record in read_records(read_file(path), format_of(path), tuple(Example.model_fields)):
-        if isinstance(record, BadRecord):
-            raise CommandError(f"Cannot read {path}. {record.message}")
-        # An empty cell leaves its field out.
-        examples.append({name: value for name, value in record.items() if value not in ("", None)})
-    return examples
 
 
 def on_the_server(name: str) -> str:
