@@ -69,7 +69,9 @@ def serve(
         server.add_insecure_port(address)
     server.start()
     with _probes(settings, healthy):
-        stopping.wait()
+        # A signal that lands on another thread does not wake this one, which alone runs its handler.
+        while not stopping.wait(0.2):
+            pass
         for name in (*names, health.OVERALL_HEALTH):
             healthy.set(name, health_pb2.HealthCheckResponse.NOT_SERVING)
         time.sleep(settings.drain_seconds)
