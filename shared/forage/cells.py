@@ -45,7 +45,8 @@ class _Kind:
 
 
 _AMOUNT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−]?)(?P<before>{CURRENCY}\s?)?(?P<digits>\d[\d.,'’\s]*?)"
+    rf"(?P<open>\()?(?P<sign>[-+−]?)(?:(?P<before>{CURRENCY}\s?)(?P<inner>-)?)?"
+    r"(?P<digits>\d[\d.,．'’\s]{0,40}?)"
     rf"(?P<power>[eE][-+]\d+)?(?P<minus>-)?(?P<after>\s?{CURRENCY})?(?(open)\))"
 )
 # Spreadsheets group with a no-break space. A plain one, with no decimals after it, is a telephone number's.
@@ -171,14 +172,14 @@ def _number(cell: str, mark: str) -> str | None:
     if cell.isascii() and cell.isdecimal():
         return cell
     amount = _AMOUNT.fullmatch(cell)
-    if not amount or not (digits := _DIGITS[mark].fullmatch(amount["digits"])):
+    if not amount or not (digits := _DIGITS[mark].fullmatch(amount["digits"].replace("．", "."))):
         return None
     if (amount["open"] or amount["minus"]) and amount["digits"].isdecimal():
         return cell  # more likely a year, as in (2019) or 1990-, than an accountant's negative
     plain = unicodedata.normalize(
         "NFKC", re.sub(r"\D", "", digits[1]) + (f".{digits[2]}" if digits[2] else "")
     )
-    is_negative = amount["open"] or amount["minus"] or amount["sign"] in ("-", "−")
+    is_negative = any(amount.group("open", "inner", "minus")) or amount["sign"] in ("-", "−")
     parts = amount.groupdict("")
     return f"{'-' if is_negative else parts['sign']}{parts['before']}{plain}{parts['power']}{parts['after']}"
 

@@ -25,7 +25,8 @@ def column(cells, delimiter=";", beside="x", **said):
         (["1.219,50\u00a0€", "-0,25\u00a0€"], ";"),
         (["1.2195E+03", "-2.5E-01"], ","),
         (["1,2195E+03", "-2,5E-01"], ";"),
-        (["１２１９.５", "-0.25"], ","),
+        (["１２１９．５", "-0.25"], ","),
+        (["€ 1.219,50", "€ -0,25"], ";"),
     ],
 )
 def test_amounts_are_the_same_numbers_however_they_are_written(cells, delimiter):
