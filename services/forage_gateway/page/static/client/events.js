@@ -22,7 +22,13 @@ export class Events extends EventTarget {
   send(hit, action, value) {
     // With an id, an event that is sent twice counts once, so it is safe to try again.
     const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    this.#unsent.push({ event_id: id, query_id: hit.query_id, object_id: hit.id, action_name: action, value });
+    this.#unsent.push({
+      event_id: id,
+      query_id: hit.query_id,
+      object_id: hit.id,
+      action_name: action,
+      value,
+    });
     queueMicrotask(() => this.flush());
   }
 

@@ -40,7 +40,10 @@ export class Forage extends EventTarget {
     const isFile = body instanceof Blob;
     const request = new Request(new URL(path, this.#url), {
       method,
-      headers: { Authorization: `Bearer ${this.#key}`, "Content-Type": isFile ? body.type : "application/json" },
+      headers: {
+        Authorization: `Bearer ${this.#key}`,
+        "Content-Type": isFile ? body.type : "application/json",
+      },
       body: isFile ? body : JSON.stringify(body),
       ...options,
     });
@@ -49,7 +52,10 @@ export class Forage extends EventTarget {
       response = await fetch(request);
       answer = response.status === 204 ? null : await response.json();
     } catch {
-      throw new ForageError({ code: "unreachable", message: "Forage did not answer. Is it running?" });
+      throw new ForageError({
+        code: "unreachable",
+        message: "The server could not be reached. Is it running?",
+      });
     }
     if (response.status === 401) this.dispatchEvent(new Event("refused"));
     if (!response.ok) throw new ForageError(answer, response.status);

@@ -23,7 +23,9 @@ export class Listing {
 
   /** The next page's hits. Forage ranks them now, with all that the searcher has done so far. */
   async more() {
-    return this.#add(await this.#search({ query_id: this.answer.query_id, offset: this.#offset, limit: PAGE_SIZE }));
+    return this.#add(
+      await this.#search({ query_id: this.answer.query_id, offset: this.#offset, limit: PAGE_SIZE }),
+    );
   }
 
   #add({ query_id, hits }) {

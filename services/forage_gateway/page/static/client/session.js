@@ -53,7 +53,8 @@ export class Session extends EventTarget {
   }
 
   async suggest(limit) {
-    return (await this.#post("suggest", { session_id: this.id, filter: this.options.filter, limit })).suggestions;
+    return (await this.#post("suggest", { session_id: this.id, filter: this.options.filter, limit }))
+      .suggestions;
   }
 
   recommend(cue) {

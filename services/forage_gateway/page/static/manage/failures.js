@@ -9,6 +9,10 @@ const SHOWN = 20;
 export const failureList = (failed, known) =>
   h(
     "ul.failures",
-    failed.slice(0, SHOWN).map(({ id, message }) => h("li", id && id !== known && [written("strong", id), ": "], withCode(message))),
+    failed
+      .slice(0, SHOWN)
+      .map(({ id, message }) =>
+        h("li", id && id !== known && [written("strong", id), ": "], withCode(message)),
+      ),
     failed.length > SHOWN && h("li", `and ${number(failed.length - SHOWN)} more`),
   );

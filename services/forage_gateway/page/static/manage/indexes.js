@@ -1,6 +1,7 @@
 // The indexes, and their deletion.
 
 import { path } from "../client/forage.js";
+import { linkTo } from "../masthead.js";
 import { iconButton, table } from "../ui/controls.js";
 import { confirmed } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -12,12 +13,11 @@ export function indexesPanel(forage, onDelete) {
   async function remove({ name, documents }) {
     const loss = `Its ${counted(documents, "document")}, and all that was learnt of its users, cannot be brought back.`;
     if (!(await confirmed(`Delete ${name}?`, loss, "Delete"))) return;
-    await shown.refresh(() => forage.call("DELETE", path`indexes/${name}`));
-    onDelete();
+    shown.refresh(() => forage.call("DELETE", path`indexes/${name}`).then(() => onDelete()));
   }
 
   const row = (index) => [
-    h("a", { href: `#${new URLSearchParams({ index: index.name })}` }, index.name),
+    h("a", { href: linkTo({ index: index.name }) }, index.name),
     number(index.documents),
     index.language,
     h("span.quiet", index.text_model),
@@ -26,7 +26,10 @@ export function indexesPanel(forage, onDelete) {
   const shown = panel("Indexes", async () => {
     const indexes = await forage.get("indexes");
     if (!indexes.length) return hint("None yet. Adding files creates one.");
-    return table(["Name", "Documents", "Language", "Text model", h("span.unseen", "Actions")], indexes.map(row));
+    return table(
+      ["Name", "Documents", "Language", "Text model", h("span.unseen", "Actions")],
+      indexes.map(row),
+    );
   });
   return shown;
 }

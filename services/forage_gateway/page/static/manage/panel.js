@@ -4,7 +4,8 @@ import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { notice } from "../ui/states.js";
 
-export const section = (title, ...content) => h("section.panel", { "aria-label": title }, h("h2", title), content);
+export const section = (title, ...content) =>
+  h("section.panel", { "aria-label": title }, h("h2", title), content);
 
 /** One whose content comes from the server. `load` gives it, or nothing to leave it as it is. */
 export function panel(title, load) {
@@ -20,7 +21,14 @@ export function panel(title, load) {
       fill(trouble);
     } catch (error) {
       body.querySelector(".spinner")?.remove();
-      fill(trouble, notice("danger", error.message, button("", () => refresh(change), "Try again")));
+      fill(
+        trouble,
+        notice(
+          "danger",
+          error.message,
+          button("", () => refresh(change), "Try again"),
+        ),
+      );
     }
   }
 

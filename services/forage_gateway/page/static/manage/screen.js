@@ -1,22 +1,34 @@
 // The admin's screen.
 
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { indexesPanel } from "./indexes.js";
 import { modelsPanel } from "./models.js";
 import { tasksPanel } from "./tasks.js";
 import { uploadsPanel } from "./uploads.js";
 import { usersPanel } from "./users.js";
 
-/** `onChange` gets the name of an index whose documents have changed, or nothing after a deletion. */
+/** `onChange` is told of an index that was added to or deleted, and resolves with the one to show now. */
 export function manageScreen(forage, index, onChange) {
-  const changed = (name) => {
-    for (const panel of [indexes, tasks, models]) panel.refresh();
-    if (element.isConnected) onChange(name);
-  };
-  const indexes = indexesPanel(forage, () => changed());
-  const models = modelsPanel(forage, index);
-  const tasks = tasksPanel(forage, () => [indexes, models].forEach((panel) => panel.refresh()));
-  const panels = [indexes, tasks, models, index && usersPanel(forage, index)];
-  const element = h(".manage", uploadsPanel(forage, index, changed), panels.map((panel) => panel?.element));
-  return element;
+  const overview = h("");
+
+  function draw(index) {
+    const indexes = indexesPanel(forage, changed);
+    const models = modelsPanel(forage, index);
+    const tasks = tasksPanel(forage, () => [indexes, models].forEach((panel) => panel.refresh()));
+    fill(
+      overview,
+      indexes.element,
+      tasks.element,
+      models.element,
+      index && usersPanel(forage, index).element,
+    );
+  }
+
+  // The list of uploads stays as it is, since it holds each file's error.
+  async function changed(name) {
+    if (overview.isConnected) draw(await onChange(name));
+  }
+
+  draw(index);
+  return h(".manage", uploadsPanel(forage, index, changed), overview);
 }

@@ -2,14 +2,13 @@
 
 import { path } from "../client/forage.js";
 import { bar, table } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { h, whileShown } from "../ui/dom.js";
 import { hint, notice } from "../ui/states.js";
 import { counted, heading, moment, number } from "../ui/text.js";
 import { failureList } from "./failures.js";
 import { panel } from "./panel.js";
 
 const SHOWN = 10;
-const POLL_MS = 2000;
 
 /** `onProgress` is called whenever one of them has moved on. */
 export function tasksPanel(forage, onProgress) {
@@ -20,13 +19,14 @@ export function tasksPanel(forage, onProgress) {
     if (JSON.stringify(tasks) === seen) return null;
     if (seen) onProgress();
     seen = JSON.stringify(tasks);
-    if (!tasks.length) return hint("Every write and training shows here while it runs, and for a week after.");
-    return table(["Work", "Index", "Status", "Progress", "Began"], tasks.map((task) => row(forage, task)));
+    if (!tasks.length)
+      return hint("Every write and training shows here while it runs, and for a week after.");
+    return table(
+      ["Work", "Index", "Status", "Progress", "Began"],
+      tasks.map((task) => row(forage, task)),
+    );
   });
-  const poll = setInterval(() => {
-    if (!shown.element.isConnected) clearInterval(poll);
-    else if (!document.hidden) shown.refresh();
-  }, POLL_MS);
+  whileShown(shown.element, shown.refresh);
   return shown;
 }
 
@@ -38,6 +38,7 @@ function row(forage, task) {
     h(`span.badge.${task.status}`, heading(task.status)),
     [
       h(".measured", bar(task.done / task.total), done),
+      task.note && h("p.quiet", task.note),
       task.error && h("p.problem", task.error.message),
       task.failures > 0 && failures(forage, task),
     ],

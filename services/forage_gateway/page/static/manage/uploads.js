@@ -15,7 +15,12 @@ const AT_ONCE = 4;
 const INDEX_NAME = "[A-Za-z0-9_][A-Za-z0-9_.\\-]{0,127}";
 
 export function uploadsPanel(forage, index, onAdded) {
-  const target = h("input", { value: index ?? "default", required: true, pattern: INDEX_NAME, title: "Letters, digits, _, - and ." });
+  const target = h("input", {
+    value: index ?? "default",
+    required: true,
+    pattern: INDEX_NAME,
+    title: "Letters, digits, _, - and .",
+  });
   const batches = h(".batches");
 
   async function add(files) {
@@ -25,7 +30,9 @@ export function uploadsPanel(forage, index, onAdded) {
     batches.prepend(batch);
     try {
       const settings = (await forage.get("indexes")).find((index) => index.name === name) ?? {};
-      await upload(files, batch, async (file, onProgress) => addDocuments(forage, name, await documentsOf(file, settings), onProgress));
+      await upload(files, batch, async (file, onProgress) =>
+        addDocuments(forage, name, await documentsOf(file, settings), onProgress),
+      );
       onAdded(name);
     } catch (error) {
       fill(batch, notice("danger", error.message));
@@ -40,7 +47,11 @@ export function uploadsPanel(forage, index, onAdded) {
     h(
       ".actions",
       h("label", "Into the index", target),
-      button(".primary", () => pickFiles({ multiple: true }, (files) => add(files.map(named))), "Choose files"),
+      button(
+        ".primary",
+        () => pickFiles({ multiple: true }, (files) => add(files.map(named))),
+        "Choose files",
+      ),
     ),
   );
   acceptDrops(zone, async (dropped) => add(await droppedFiles(dropped)));
@@ -52,7 +63,8 @@ async function upload(files, batch, send) {
   const rows = files.map((file) => new Row(file));
   const waiting = rows.values();
   let [ended, failed] = [0, 0];
-  const tally = () => `${number(ended)} of ${counted(rows.length, "file")} done${failed ? `, ${number(failed)} with errors` : ""}`;
+  const tally = () =>
+    `${number(ended)} of ${counted(rows.length, "file")} done${failed ? `, ${number(failed)} with errors` : ""}`;
   const summarise = () => fill(summary, bar(ended / rows.length), tally());
 
   async function work() {
@@ -63,7 +75,15 @@ async function upload(files, batch, send) {
     }
   }
 
-  fill(batch, summary, h("ul.uploads", { tabindex: 0, "aria-label": "Files" }, rows.map(({ element }) => element)));
+  fill(
+    batch,
+    summary,
+    h(
+      "ul.uploads",
+      { tabindex: 0, "aria-label": "Files" },
+      rows.map(({ element }) => element),
+    ),
+  );
   summarise();
   await Promise.all(Array.from({ length: AT_ONCE }, work));
   announce(tally());
@@ -82,11 +102,18 @@ class Row {
   async send(send) {
     this.#show("processing", "Sending");
     try {
-      const task = await send(this.#file, ({ done, total }) => this.#show("processing", total > 1 ? `${number(done)} of ${number(total)}` : "Indexing"));
+      const task = await send(this.#file, ({ done, total }) =>
+        this.#show("processing", total > 1 ? `${number(done)} of ${number(total)}` : "Indexing"),
+      );
       if (task.status !== "succeeded") throw new Error(task.error?.message ?? "The index was deleted.");
       const added = task.total - task.failures;
       if (!task.failures) this.#show("succeeded", added === 1 ? "Added" : `${number(added)} added`);
-      else this.#show("failed", added ? `${number(added)} of ${number(task.total)} added` : "Failed", failureList(task.failed, this.#file.id));
+      else
+        this.#show(
+          "failed",
+          added ? `${number(added)} of ${number(task.total)} added` : "Failed",
+          failureList(task.failed, this.#file.id),
+        );
       return !task.failures;
     } catch (error) {
       this.#show("failed", "Failed", h("p.problem", withCode(error.message)));

@@ -8,12 +8,15 @@ import { languageOf } from "../ui/text.js";
 import { Completions } from "./completions.js";
 import { token } from "./hit.js";
 
+// There the keyboard covers the hits for as long as the box has the focus.
+const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
+
 export class SearchBox {
   element;
   #input = h("input", { type: "text", dir: "auto", enterkeyhint: "search", "aria-label": "Search" });
   #lead = h(".lead");
   #fresh = button(".fresh", () => this.#submit(false), { title: "Shift+Enter" }, "New search");
-  #go = h("button.primary");
+  #go = h("button.primary.go");
   #completions;
   #actions;
   #hasPictures;
@@ -25,7 +28,8 @@ export class SearchBox {
     this.#hasPictures = hasPictures;
     this.#completions = new Completions(
       this.#input,
-      (prefix, more) => actions.complete(prefix, { ...more, like: this.#example?.id, refining: this.#refines }),
+      (prefix, more) =>
+        actions.complete(prefix, { ...more, like: this.#example?.id, refining: this.#refines }),
       () => this.#submit(this.#refines),
     );
     const pick = () => pickFiles({ accept: "image/*,.heic" }, ([file]) => actions.upload(file));
@@ -54,20 +58,21 @@ export class SearchBox {
     this.#draw();
   }
 
-  focus(options) {
-    this.#input.focus(options);
+  focus() {
+    if (!isTouchScreen()) this.#input.focus({ preventScroll: true });
   }
 
   attach(hit) {
     this.#example = hit;
     this.#draw();
-    this.focus();
+    this.#input.focus();
   }
 
   /** The turn that the box holds, which leaves it empty. */
   take() {
     const turn = { q: this.#input.value.trim() || undefined, like: this.#example?.id };
     this.#input.value = "";
+    set(this.#input, { lang: undefined });
     this.#example = undefined;
     this.#completions.close();
     this.#draw();
@@ -81,6 +86,7 @@ export class SearchBox {
   #submit(refines) {
     const turn = this.take();
     if (refines && !turn.q) return;
+    if (isTouchScreen()) this.#input.blur();
     this.#actions[refines ? "refine" : "begin"](turn.q || turn.like ? turn : undefined);
   }
 
@@ -102,15 +108,21 @@ export class SearchBox {
 
   #draw() {
     const remove = iconButton("close", "Remove the example", () => this.attach(undefined));
-    fill(this.#lead, this.#example ? h(".chip", "Like", token(this.#example), remove) : icon(this.#refines ? "plus" : "search"));
+    fill(
+      this.#lead,
+      this.#example
+        ? h(".chip", "Like", token(this.#example), remove)
+        : icon(this.#refines ? "plus" : "search"),
+    );
     this.#input.placeholder = this.#prompt;
     this.#fresh.hidden = !this.#refines;
-    this.#go.textContent = this.#refines ? "Refine" : "Search";
+    fill(this.#go, icon("next"), h("span", this.#refines ? "Refine" : "Search"));
   }
 
   get #prompt() {
     if (this.#example) return "but… (what should differ?)";
-    if (this.#refines) return this.#hasPictures ? "Add a detail, or “no people”" : "Add a detail, or rule one out";
+    if (this.#refines)
+      return this.#hasPictures ? "Add a detail, or “no people”" : "Add a detail, or rule one out";
     return this.#hasPictures ? "Describe it, or drop a picture" : "Ask in your own words";
   }
 }

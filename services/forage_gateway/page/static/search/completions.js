@@ -8,7 +8,12 @@ const SHOWN = 7;
 const LONGEST_PREFIX = 200;
 
 export class Completions {
-  element = h("ul.completions", { id: "completions", role: "listbox", "aria-label": "Completions", hidden: true });
+  element = h("ul.completions", {
+    id: "completions",
+    role: "listbox",
+    "aria-label": "Completions",
+    hidden: true,
+  });
   #input;
   #complete;
   #onChoice;
@@ -53,7 +58,10 @@ export class Completions {
 
   #show(texts) {
     this.#texts = texts;
-    fill(this.element, texts.map((text, at) => this.#option(text, at)));
+    fill(
+      this.element,
+      texts.map((text, at) => this.#option(text, at)),
+    );
     this.element.hidden = !texts.length;
     set(this.#input, { "aria-expanded": texts.length > 0 });
     this.#activate(-1);

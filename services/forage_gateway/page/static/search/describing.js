@@ -8,16 +8,21 @@ const LONGEST_FACT = 120;
 const LIKELY_REGION = 0.5;
 const LIKELY_PASSAGE = 0.2;
 
-export const regionsOf = (hit) => hit.patches.filter((patch) => patch.box && patch.probability >= LIKELY_REGION);
-export const passagesOf = (hit) => hit.patches.filter((patch) => patch.field && patch.probability >= LIKELY_PASSAGE);
+export const regionsOf = (hit) =>
+  hit.patches.filter((patch) => patch.box && patch.probability >= LIKELY_REGION);
+export const passagesOf = (hit) =>
+  hit.patches.filter((patch) => patch.field && patch.probability >= LIKELY_PASSAGE);
 
 /** The heading that a Markdown file opens with: its whole line, and its words. */
-export const headingOf = ({ document }) => (isFile(document) && document.text?.match?.(/^# +(.+)\s*/)) || [""];
+export const headingOf = ({ document }) =>
+  (isFile(document) && document.text?.match?.(/^# +(.+)\s*/)) || [""];
 
 /** An id may be a path, and then the file's name stands for it. */
 export function titleOf(hit) {
   const titles = [headingOf(hit)[1], ...TITLE_FIELDS.map((field) => hit.document[field])];
-  return titles.find((title) => typeof title === "string" && title.trim()) ?? (hit.id.split("/").at(-1) || hit.id);
+  return (
+    titles.find((title) => typeof title === "string" && title.trim()) ?? (hit.id.split("/").at(-1) || hit.id)
+  );
 }
 
 /** A snippet is cut verbatim from one value, so its highlights can be moved to any text that it overlaps. */

@@ -27,7 +27,10 @@ export class Facets {
   }
 
   show(facets) {
-    fill(this.element, this.names.map((name) => this.#facet(name, facets)));
+    fill(
+      this.element,
+      this.names.map((name) => this.#facet(name, facets)),
+    );
   }
 
   #facet(name, facets) {
@@ -44,7 +47,9 @@ export class Facets {
     return h(
       "fieldset.facet",
       written("legend", heading(name)),
-      ranked.slice(0, isOpen ? MOST_VALUES : FOLDED_VALUES).map(([value, count]) => this.#value(name, value, count)),
+      ranked
+        .slice(0, isOpen ? MOST_VALUES : FOLDED_VALUES)
+        .map(([value, count]) => this.#value(name, value, count)),
       ranked.length > FOLDED_VALUES && button(".link", fold, { "data-key": name }, isOpen ? "Fewer" : "More"),
     );
   }

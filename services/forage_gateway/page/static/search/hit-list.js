@@ -10,14 +10,20 @@ import { card } from "./hit.js";
 const LOOKAHEAD = "200px";
 
 export const skeleton = () =>
-  h(".hits", { "data-layout": "grid", "aria-hidden": true }, Array.from({ length: 12 }, () => h(".skeleton")));
+  h(
+    ".hits",
+    { "data-layout": "grid", "aria-hidden": true },
+    Array.from({ length: 12 }, () => h(".skeleton")),
+  );
 
 export class HitList {
   #hits = h("ol.hits");
   #end = h(".end");
   element = h("", this.#hits, this.#end);
   #more = button("", () => this.#extend(), "Show more");
-  #watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.#extend(), { rootMargin: LOOKAHEAD });
+  #watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.#extend(), {
+    rootMargin: LOOKAHEAD,
+  });
   /** Each hit that is shown, with its card. */
   #cards = new Map();
   #listing;
@@ -70,7 +76,10 @@ export class HitList {
       if (hadFocus) this.#cards.get(hits[0])?.querySelector("button").focus();
     } catch (error) {
       const retry = error.isPassing ? () => this.#extend() : this.#actions.searchAgain;
-      fill(this.#end, notice("danger", error.message, button("", retry, error.isPassing ? "Try again" : "Search again")));
+      fill(
+        this.#end,
+        notice("danger", error.message, button("", retry, error.isPassing ? "Try again" : "Search again")),
+      );
     }
   }
 }

@@ -13,7 +13,13 @@ const DEFAULTS = { only: "", sort: "", reading: "", tone: "", rerank: false, cut
 export class Options {
   element = h("aside.options", { id: "options", "aria-label": "Filters and options" });
   /** Opens and closes them on a narrow screen. */
-  opener = button(".opener", () => this.#toggle(), { "aria-controls": "options", "aria-expanded": false }, icon("sliders"), "Filters");
+  opener = button(
+    ".opener",
+    () => this.#toggle(),
+    { "aria-controls": "options", "aria-expanded": false },
+    icon("sliders"),
+    "Filters",
+  );
   #chosen = { ...DEFAULTS };
   #userId = "";
   #facets;
@@ -83,7 +89,8 @@ export class Options {
     fill(
       this.element,
       pictures > 0 && pictures < sampled && segmented("Show", among("pictures", "texts"), ...bound("only")),
-      sorts.length > 0 && h("label.labelled", "Sort by", select({}, [["", "Best match"], ...sorts], ...bound("sort"))),
+      sorts.length > 0 &&
+        h("label.labelled", "Sort by", select({}, [["", "Best match"], ...sorts], ...bound("sort"))),
       this.#facets.element,
       readable > 0 && [
         segmented("Reading level", among("easy", "hard"), ...bound("reading")),
@@ -94,7 +101,8 @@ export class Options {
         h("legend", "Results"),
         toggle("Matches only", ...bound("cutoff")),
         toggle("Mark what matches", ...bound("patches")),
-        fields.some(({ kind }) => kind === "text" || kind === "keyword") && toggle("Neural re-ranking", ...bound("rerank")),
+        fields.some(({ kind }) => kind === "text" || kind === "keyword") &&
+          toggle("Neural re-ranking", ...bound("rerank")),
       ),
       this.#isAdmin && this.#userField(),
     );
@@ -102,7 +110,11 @@ export class Options {
 
   #userField() {
     const onchange = ({ target }) => this.#actions.actAs((this.#userId = target.value.trim()) || undefined);
-    return h("label.labelled", "Search as user", h("input", { value: this.#userId, placeholder: "Anonymous", onchange }));
+    return h(
+      "label.labelled",
+      "Search as user",
+      h("input", { value: this.#userId, placeholder: "Anonymous", onchange }),
+    );
   }
 }
 
@@ -112,6 +124,9 @@ function sortsOf(fields) {
     .filter(({ kind, values }) => kind in ends && values > 1)
     .slice(0, MOST_SORTS)
     .flatMap(({ name, kind }) =>
-      Object.entries(ends[kind]).map(([direction, end]) => [`${name}:${direction}`, `${heading(name)}, ${end} first`]),
+      Object.entries(ends[kind]).map(([direction, end]) => [
+        `${name}:${direction}`,
+        `${heading(name)}, ${end} first`,
+      ]),
     );
 }

@@ -19,9 +19,17 @@ export function found(listing, actions) {
   const list = total ? new HitList(listing, actions) : undefined;
   const unmend = button(".link", actions.unmend, "Search as typed");
   const content = [
-    degraded.map((service) => notice("warning", WITHOUT[service] ?? `These were found without \`${service}\`.`)),
+    degraded.map((service) =>
+      notice("warning", WITHOUT[service] ?? `These were found without \`${service}\`.`),
+    ),
     corrected_q && h("p.correction", "Showing results for ", written("strong", corrected_q), ". ", unmend),
-    list?.element ?? state("search", "Nothing matches", "Nothing here is close enough to what you asked for.", actions.waysOut()),
+    list?.element ??
+      state(
+        "search",
+        "Nothing matches",
+        "Nothing here is close enough to what you asked for.",
+        actions.waysOut(),
+      ),
   ];
   const count = total_is_exact ? counted(total, "result") : `${number(total)}+ results`;
   return { answer, list, content, count, note: ` in ${number(took_ms)} ms` };
@@ -32,11 +40,22 @@ export function recommended(listing, actions, { chosen, choose, cues = listing.a
   const list = total ? new HitList(listing, actions) : undefined;
   const chip = ({ label }) => {
     const attributes = { "aria-pressed": label === chosen, "data-key": label };
-    return button(".offer", () => choose(label === chosen ? undefined : label, cues), attributes, written("span", label));
+    return button(
+      ".offer",
+      () => choose(label === chosen ? undefined : label, cues),
+      attributes,
+      written("span", label),
+    );
   };
   const content = [
-    cues.length > 0 && h(".cues", { role: "group", "aria-label": "Cues" }, h("span", "In what you liked"), cues.map(chip)),
-    list?.element ?? state("star", "Nothing to recommend yet", "Open, bookmark or rate a few results, and more of their kind gather here."),
+    cues.length > 0 &&
+      h(".cues", { role: "group", "aria-label": "Cues" }, h("span", "In what you liked"), cues.map(chip)),
+    list?.element ??
+      state(
+        "star",
+        "Nothing to recommend yet",
+        "Open, bookmark or rate a few results, and more of their kind gather here.",
+      ),
   ];
   return { list, content, count: counted(total, "recommendation") };
 }

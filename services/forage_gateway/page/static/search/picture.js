@@ -9,13 +9,18 @@ export const placed = (element, [x0, y0, x1, y1]) =>
 /** `source` is a link or a data: URL. Where a frame crops the picture, the first region stays in view. */
 export function picture(source, alt, regions = []) {
   const image = h("img", { alt, loading: "lazy", draggable: "false" });
-  const element = h(".picture", image, regions.map(({ box, caption }) => placed(h(".region", caption && written("span", caption)), box)));
+  const element = h(
+    ".picture",
+    image,
+    regions.map(({ box, caption }) => placed(h(".region", caption && written("span", caption)), box)),
+  );
   if (regions.length) {
     const [x0, y0, x1, y1] = regions[0].box;
     set(element, { "--focus-x": (x0 + x1) / 2, "--focus-y": (y0 + y1) / 2 });
   }
   set(image, {
-    onload: () => set(element, { "--ratio": image.naturalWidth / image.naturalHeight, "data-state": "loaded" }),
+    onload: () =>
+      set(element, { "--ratio": image.naturalWidth / image.naturalHeight, "data-state": "loaded" }),
     onerror: () => set(element, { "data-state": "broken" }),
     src: source,
   });

@@ -66,7 +66,8 @@ export class RegionPicker {
     if (event.key === "Enter") return this.#actions.chosen();
     const [x0, y0, x1, y1] = this.box;
     const [dx, dy] = ARROWS[event.key].map((direction) => direction * STEP);
-    if (event.shiftKey) return this.#draw([x0, y0, clamp(x1 + dx, x0 + SMALLEST), clamp(y1 + dy, y0 + SMALLEST)]);
+    if (event.shiftKey)
+      return this.#draw([x0, y0, clamp(x1 + dx, x0 + SMALLEST), clamp(y1 + dy, y0 + SMALLEST)]);
     const [across, down] = [clamp(dx, -x0, 1 - x1), clamp(dy, -y0, 1 - y1)];
     this.#draw([x0 + across, y0 + down, x1 + across, y1 + down].map((side) => clamp(side)));
   }

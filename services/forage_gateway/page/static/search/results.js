@@ -22,7 +22,13 @@ export class Results {
 
   constructor(optionsOpener, actions) {
     this.#actions = actions;
-    const toolbar = h(".toolbar", this.#tabs.map((tab) => tab.button), this.#summary, optionsOpener, this.#layouts);
+    const toolbar = h(
+      ".toolbar",
+      this.#tabs.map((tab) => tab.button),
+      this.#summary,
+      optionsOpener,
+      this.#layouts,
+    );
     this.element = h("section.results", { "aria-label": "Results" }, toolbar, this.#body);
   }
 
@@ -33,7 +39,11 @@ export class Results {
 
   /** Shows a promised Listing. Resolves with its first answer, unless it failed or a later one came. */
   async search(promised, retry) {
-    const outcome = await this.#load(this.#found, promised.then((listing) => found(listing, this.#actions)), retry);
+    const outcome = await this.#load(
+      this.#found,
+      promised.then((listing) => found(listing, this.#actions)),
+      retry,
+    );
     return outcome?.answer;
   }
 
@@ -48,7 +58,9 @@ export class Results {
   /** The cues stay those of the whole list while one of them narrows it. */
   #recommend(chosen, cues) {
     const choose = (cue, offered) => this.#recommend(cue, offered);
-    const promised = this.#actions.recommend(chosen).then((listing) => recommended(listing, this.#actions, { chosen, cues, choose }));
+    const promised = this.#actions
+      .recommend(chosen)
+      .then((listing) => recommended(listing, this.#actions, { chosen, cues, choose }));
     this.#load(this.#forYou, promised, () => this.#recommend(chosen, cues));
   }
 
@@ -60,7 +72,7 @@ export class Results {
     Object.assign(tab, { outcome, awaited: undefined });
     if (tab === this.#current) this.#draw();
     if (outcome.count) announce(outcome.count);
-    if (this.element.getBoundingClientRect().top < 0) scrollTo(0, 0);
+    if (this.#body.getBoundingClientRect().top < 0) scrollTo(0, 0);
     return outcome;
   }
 

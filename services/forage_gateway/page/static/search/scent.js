@@ -7,7 +7,12 @@ const BARS = 4;
 export class Scent {
   #bars = Array.from({ length: BARS }, () => h("i"));
   #words = h("span");
-  element = h(".scent", { role: "status" }, h("span.signal", { "aria-hidden": true }, this.#bars), this.#words);
+  element = h(
+    ".scent",
+    { role: "status" },
+    h("span.signal", { "aria-hidden": true }, this.#bars),
+    this.#words,
+  );
 
   show(need) {
     const { lit, words, why } = reading(need);

@@ -1,11 +1,10 @@
 // The search screen. Its parts know nothing of each other: they call the actions here.
 
-import { dataUrl, path } from "../client/forage.js";
+import { dataUrl } from "../client/forage.js";
 import { Session } from "../client/session.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { acceptDrops } from "../ui/dropping.js";
-import { failure, state } from "../ui/states.js";
 import { SearchBox } from "./box.js";
 import { Options } from "./options.js";
 import { Results } from "./results.js";
@@ -28,28 +27,10 @@ export class SearchScreen {
   /** The hits that were taken as examples, by id, for the trail to show. */
   #examples = new Map();
 
-  /** `addFiles` is a link to offer when the index is empty. */
-  constructor(forage, index, me, addFiles) {
+  /** `fields` is the answer of GET /indexes/{i}/fields. */
+  constructor(forage, index, fields, me) {
     this.#forage = forage;
     this.index = index;
-    const load = async () => {
-      try {
-        const fields = await forage.get(path`indexes/${index}/fields`);
-        if (fields.sampled) this.#build(fields, me);
-        else fill(this.element, state("upload", "This index is empty", "Documents appear here once they are added.", addFiles));
-      } catch (error) {
-        fill(this.element, failure(error, load));
-      }
-    };
-    load();
-  }
-
-  focus() {
-    // On a touch screen, the keyboard would cover the hits.
-    if (matchMedia("(hover)").matches) this.#box?.focus({ preventScroll: true });
-  }
-
-  #build(fields, me) {
     const hasPictures = fields.pictures > 0;
     const asks = { begin: (turn) => this.#begin(turn), refine: (turn) => this.#refine(turn) };
     this.#box = new SearchBox(hasPictures, {
@@ -86,12 +67,20 @@ export class SearchScreen {
       searchAgain: () => this.#refine(),
       unmend: () => this.#unmend(),
     });
-    const asking = h("section.asking", { "aria-label": "Your search" }, this.#box.element, this.#trail.element);
+    const asking = h(
+      "section.asking",
+      { "aria-label": "Your search" },
+      this.#box.element,
+      this.#trail.element,
+    );
     const skip = button(".skip", () => this.#results.focus(), "Skip to the results");
     fill(this.element, asking, skip, h(".finding", this.#options.element, this.#results.element));
     if (hasPictures) acceptDrops(this.element, ({ files }) => this.#upload(files[0]));
-    this.focus();
     this.#open();
+  }
+
+  focus() {
+    this.#box.focus();
   }
 
   #open(userId) {
@@ -145,7 +134,8 @@ export class SearchScreen {
 
   /** What to offer when nothing matches. */
   #waysOut() {
-    if (this.#options.isFiltering) return button(".primary", () => this.#options.clearFilters(), "Clear the filters");
+    if (this.#options.isFiltering)
+      return button(".primary", () => this.#options.clearFilters(), "Clear the filters");
     return [
       button(".primary", () => this.#options.rankEverything(), "Show the nearest anyway"),
       button("", () => this.#begin(), "Start over"),

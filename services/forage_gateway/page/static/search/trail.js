@@ -37,8 +37,14 @@ export class Trail {
     if (turns === this.#shown) return;
     this.#shown = turns;
     this.#turns.hidden = this.#status.hidden = !need.turns.length;
-    fill(this.#turns, need.turns.map((turn) => this.#turn(turn)));
-    fill(this.#suggestions, !need.turns.length && hint("Search, then keep typing to refine. What you open steers what comes next."));
+    fill(
+      this.#turns,
+      need.turns.map((turn) => this.#turn(turn)),
+    );
+    fill(
+      this.#suggestions,
+      !need.turns.length && hint("Search, then keep typing to refine. What you open steers what comes next."),
+    );
     this.#suggest();
   }
 
@@ -57,12 +63,18 @@ export class Trail {
     if (!like && !upload) return null;
     const hit = this.#examples.get(like);
     const source = upload ?? hit?.image_url;
-    const reframe = () => chooseRegion(source, (turn) => this.#actions.begin({ ...turn, like, image: upload }));
+    const reframe = () =>
+      chooseRegion(source, (turn) => this.#actions.begin({ ...turn, like, image: upload }));
     const name = "Choose a region of the example";
     return [
       box ? "Region of" : "Like",
       source
-        ? button(".thumb", reframe, { "aria-label": name, title: name }, picture(source, "", box ? [{ box }] : []))
+        ? button(
+            ".bare",
+            reframe,
+            { "aria-label": name, title: name },
+            h(".thumb", picture(source, "", box ? [{ box }] : [])),
+          )
         : hit && token(hit),
       q && "but",
     ];
@@ -72,7 +84,8 @@ export class Trail {
     const turns = this.#shown;
     const suggestions = await this.#actions.suggest(SUGGESTED).catch(() => []);
     if (turns !== this.#shown || !suggestions.length) return;
-    const offer = ({ text }) => button(".offer", () => this.#actions.refine({ q: text }), icon("plus"), written("span", text));
+    const offer = ({ text }) =>
+      button(".offer", () => this.#actions.refine({ q: text }), icon("plus"), written("span", text));
     fill(this.#suggestions, suggestions.map(offer));
   }
 }

@@ -77,8 +77,19 @@ export class Viewer {
       this.#actions.report(hit, "bookmark");
       set(bookmark, { "aria-pressed": true });
     };
-    const bookmark = button(".bookmark", keep, { "aria-pressed": this.#bookmarks.has(hit.id) }, icon("bookmark"), "Bookmark");
-    return h(".reactions", bookmark, button("", () => this.#hide(hit), icon("hide"), "Hide"), this.#rating(hit));
+    const bookmark = button(
+      ".bookmark",
+      keep,
+      { "aria-pressed": this.#bookmarks.has(hit.id) },
+      icon("bookmark"),
+      "Bookmark",
+    );
+    return h(
+      ".reactions",
+      bookmark,
+      button("", () => this.#hide(hit), icon("hide"), "Hide"),
+      this.#rating(hit),
+    );
   }
 
   #rating(hit) {
@@ -90,7 +101,11 @@ export class Viewer {
       const radio = { type: "radio", name: "stars", checked: this.#stars.get(hit.id) === stars, onchange };
       return h("label", h("input.unseen", { ...radio, "aria-label": counted(stars, "star") }), icon("star"));
     };
-    return h(".stars", { role: "radiogroup", "aria-label": "How useful is it?", title: "How useful is it?" }, STARS.map(star));
+    return h(
+      ".stars",
+      { role: "radiogroup", "aria-label": "How useful is it?", title: "How useful is it?" },
+      STARS.map(star),
+    );
   }
 
   #hide(hit) {

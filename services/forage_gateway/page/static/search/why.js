@@ -2,7 +2,7 @@
 
 import { bar } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { heading, written } from "../ui/text.js";
+import { decimal, heading, written } from "../ui/text.js";
 
 const SIGNALS = {
   words: "Your words",
@@ -25,12 +25,21 @@ export function why({ explain, cues }, turns) {
     ["Cues that it shares with your likes", (cues ?? []).map(({ label, scent }) => [label, scent])],
   ].filter(([, parts]) => parts.length);
   if (!groups.length) return null;
-  return h("section.why", h("h3", "Why this result"), groups.map(([caption, parts]) => shares(caption, parts)));
+  return h(
+    "section.why",
+    h("h3", "Why this result"),
+    groups.map(([caption, parts]) => shares(caption, parts)),
+  );
 }
 
 function shares(caption, parts) {
   const whole = parts.reduce((sum, [, value]) => sum + Math.abs(value), 0);
   const row = ([name, value]) =>
-    h("tr", h("th", { scope: "row" }, written("span", name)), h("td", bar(value / whole, value < 0 ? ".against" : "")), h("td", value.toFixed(2)));
+    h(
+      "tr",
+      h("th", { scope: "row" }, written("span", name)),
+      h("td", bar(value / whole, value < 0 ? ".against" : "")),
+      h("td", decimal(value)),
+    );
   return h("table", h("caption", caption), h("tbody", parts.toSorted(([, a], [, b]) => b - a).map(row)));
 }

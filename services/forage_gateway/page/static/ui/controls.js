@@ -6,7 +6,11 @@ import { icon } from "./icons.js";
 let groups = 0;
 
 export const button = (selector, onclick, ...content) =>
-  h(`button${selector}`, { ...(content[0]?.constructor === Object && content.shift()), type: "button", onclick }, content);
+  h(
+    `button${selector}`,
+    { ...(content[0]?.constructor === Object && content.shift()), type: "button", onclick },
+    content,
+  );
 
 export const iconButton = (name, label, onclick, attributes) =>
   button(".bare", onclick, { "aria-label": label, title: label, ...attributes }, icon(name));
@@ -44,7 +48,21 @@ export const table = (headers, rows) =>
     { tabindex: 0 },
     h(
       "table",
-      h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header)))),
-      h("tbody", rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))))),
+      h(
+        "thead",
+        h(
+          "tr",
+          headers.map((header) => h("th", { scope: "col" }, header)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((cells) =>
+          h(
+            "tr",
+            cells.map((cell) => h("td", cell)),
+          ),
+        ),
+      ),
     ),
   );

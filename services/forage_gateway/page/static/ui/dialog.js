@@ -14,7 +14,16 @@ export function openDialog(selector, label, ...content) {
 
 /** Resolves with whether the person went ahead. */
 export function confirmed(question, consequence, action) {
-  const actions = [button("", () => dialog.close(), "Cancel"), button(".danger", () => dialog.close("yes"), action)];
-  const dialog = openDialog(".question", question, h("", h("h2", question), h("p", consequence), h(".actions", actions)));
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
+  const actions = [
+    button("", () => dialog.close(), "Cancel"),
+    button(".danger", () => dialog.close("yes"), action),
+  ];
+  const dialog = openDialog(
+    ".question",
+    question,
+    h("", h("h2", question), h("p", consequence), h(".actions", actions)),
+  );
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")),
+  );
 }

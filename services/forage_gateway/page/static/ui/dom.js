@@ -41,6 +41,14 @@ export function form(selector, onSubmit, ...rest) {
   return set(h(`form${selector}`, ...rest), { onsubmit });
 }
 
+/** Call `act` every two seconds while the tab is visible, until the element leaves the page. */
+export function whileShown(element, act) {
+  const timer = setInterval(() => {
+    if (!element.isConnected) clearInterval(timer);
+    else if (!document.hidden) act();
+  }, 2000);
+}
+
 /** Tell a screen reader. */
 export function announce(message) {
   document.getElementById("announcer").textContent = message;

@@ -18,6 +18,12 @@ export function failure(error, retry) {
 
 /** One line. `tone` is "warning" or "danger". */
 export const notice = (tone, message, ...actions) =>
-  h(`.notice.${tone}`, { role: tone === "danger" ? "alert" : "status" }, icon("alert"), h("p", withCode(message)), actions);
+  h(
+    `.notice.${tone}`,
+    { role: tone === "danger" ? "alert" : "status" },
+    icon("alert"),
+    h("p", withCode(message)),
+    actions,
+  );
 
 export const hint = (message) => h("p.hint", withCode(message));

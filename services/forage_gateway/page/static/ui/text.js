@@ -22,7 +22,9 @@ export const highlights = (spans, shift = 0) =>
 
 function marked(text, marks) {
   const points = [...text]; // Offsets count code points, where a string's indexes count UTF-16 units.
-  const inside = marks.flatMap(({ start, end }) => [start, end]).filter((cut) => 0 < cut && cut < points.length);
+  const inside = marks
+    .flatMap(({ start, end }) => [start, end])
+    .filter((cut) => 0 < cut && cut < points.length);
   const cuts = [...new Set([0, ...inside, points.length])].sort((a, b) => a - b);
   return cuts.slice(1).map((end, at) => {
     const piece = points.slice(cuts[at], end).join("");
@@ -33,7 +35,10 @@ function marked(text, marks) {
 
 export const number = (value) => value.toLocaleString("en");
 
-export const counted = (count, noun, plural = `${noun}s`) => `${number(count)} ${count === 1 ? noun : plural}`;
+export const decimal = (value) => value.toFixed(2).replace("-0.00", "0.00");
+
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${number(count)} ${count === 1 ? noun : plural}`;
 
 /** A field's name as a heading: "display_time" is "Display time". */
 export const heading = (name) => name.replace(/[_.]+/g, " ").replace(/^./, (first) => first.toUpperCase());
