@@ -3,6 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.programs import program
+
 
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
@@ -11,7 +13,8 @@ def certificate(tmp_path_factory):
     key, cert = folder / "key.pem", folder / "cert.pem"
     subprocess.run(
         [
-            *["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"],
+            *[program("openssl"), "req", "-x509", "-nodes"],
+            *["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
             *["-subj", "/CN=forage", "-addext", "subjectAltName=IP:127.0.0.1,DNS:*.forage.test"],
             *["-keyout", key, "-out", cert],
         ],

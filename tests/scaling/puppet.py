@@ -22,7 +22,7 @@ class Puppet(feedback_pb2_grpc.FeedbackServiceServicer):
 
 def obey(order):
     print(order, flush=True)
-    if order == "hold":
+    if order.startswith("hold"):
         sys.stdin.readline()
     elif order == "refuse":
         raise ForageError(Code.UNAVAILABLE, "What it needs is down.")

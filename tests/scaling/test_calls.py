@@ -158,11 +158,10 @@ def test_a_full_replica_sheds_calls_to_the_others_and_stays_healthy(start, aside
 def test_a_stopped_replica_drains(start, aside):
     replica = start(drain_seconds=3, grace_seconds=60)
     caller = Caller(replica)
-    caller.reach(replica)
     with pytest.raises(ForageError, match="did not answer in time"):
-        caller.read("hold", seconds=0.5)
-    held = aside(caller.write, "hold")
-    eventually(lambda: replica.orders.count("hold") == 2)
+        caller.read("hold", seconds=0.2)
+    held = aside(caller.write, "hold on")
+    eventually(lambda: "hold on" in replica.orders)
     replica.process.terminate()
     eventually(lambda: not replica.is_healthy())
     caller.read("while it drains")

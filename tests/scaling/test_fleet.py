@@ -135,8 +135,8 @@ def test_a_redis_failover_loses_no_write_that_was_answered_202(fleet, watched, i
     with Load(write) as load:
         load.go_on(10)
         watched.fail_over()
-        load.go_on(10)
-    assert len(accepted) > 10
+        before = len(accepted)
+        eventually(lambda: load.go_on(0) or len(accepted) > before + 5)
     for id, answer in accepted.items():
         assert index.finished(answer)["status"] == "succeeded"
         assert index.get(id).is_success

@@ -34,8 +34,8 @@ _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str] = ()) -> None:
     """Run until interrupted. `folder` is indexed once the stack is ready; `searches` are then offered."""
+    require_token_off_loopback(settings)
     with _locked(settings.data), claim_ports(settings) as ports:
-        require_token_off_loopback(settings)
         require_own_redis(settings)
         placed = settings.model_copy(update=ports)
         for service in Service:

@@ -200,7 +200,7 @@ class ClusterPoints:
         )
 
     def flush(self) -> None:
-        """Each update has waited until its replicas had logged and applied it."""
+        """Each update has waited until its replicas had applied it, with their logs on disk."""
 
     @property
     def _position(self) -> int:
@@ -228,7 +228,7 @@ class _Frequencies:
 
     def __init__(self, client: QdrantClient) -> None:
         self._client = client
-        self._counted = TTLCache[tuple[str, int, int], int](_FREQUENCIES_KEPT, _FREQUENCY_SECONDS)
+        self._counted: TTLCache[tuple[str, int, int], int] = TTLCache(_FREQUENCIES_KEPT, _FREQUENCY_SECONDS)
         self._lock = threading.Lock()
         self._asking = ThreadPoolExecutor(16)
 

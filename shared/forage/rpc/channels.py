@@ -80,8 +80,14 @@ class _Metadata(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientIntercep
     def __init__(self, settings: Settings) -> None:
         self._token = token_metadata(settings)
 
-    def intercept_unary_unary(self, continuation: Callable[..., Any], details: Any, request: Any) -> Any:
-        metadata = (*(details.metadata or ()), *self._token, (REQUEST_ID_HEADER, request_id.get()))
-        return continuation(details._replace(metadata=metadata), request)
+    def intercept_unary_unary(
+        self, continuation: Callable[..., Any], client_call_details: Any, request: Any
+    ) -> Any:
+        metadata = (
+            *(client_call_details.metadata or ()),
+            *self._token,
+            (REQUEST_ID_HEADER, request_id.get()),
+        )
+        return continuation(client_call_details._replace(metadata=metadata), request)
 
     intercept_unary_stream = intercept_unary_unary
