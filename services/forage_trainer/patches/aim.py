@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from forage.regions.locating import PHRASE
 from forage_trainer.patches.cases import Case, stacked
+from forage_trainer.patches.context import silent
 from forage_trainer.patches.principal import Principal
 
 _WIDTH = 128
@@ -16,20 +17,22 @@ _WIDTH = 128
 _STIFFNESS = 3.0
 # In cosines. Soft enough for several cells to compete for the phrase.
 _SOFTNESS = 0.005
+# The cosine above which two phrases are the same.
 _SAME = 0.99
+# Cosines that differ by hundredths decide, so the first steps must be small.
+_PACE = 0.02
 
 
 class Aim(nn.Module):
     def __init__(self, phrases: Principal, cells: Principal) -> None:
         super().__init__()
         self.cells = cells
-        last = nn.Linear(_WIDTH, cells.width, bias=False)
-        nn.init.zeros_(last.weight)
+        last = silent(nn.Linear(_WIDTH, cells.width, bias=False))
         self.turn = nn.Sequential(phrases, nn.Linear(phrases.width, _WIDTH), nn.ReLU(), last)
 
     def forward(self, phrases: Tensor) -> Tensor:
         directions = functional.normalize(self.cells.axes, dim=0)
-        return functional.normalize(phrases + 0.02 * self.turn(phrases) @ directions.T, dim=1)
+        return functional.normalize(phrases + _PACE * self.turn(phrases) @ directions.T, dim=1)
 
 
 def aim_loss(aim: Aim, cases: Sequence[Case], phrases: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from forage_trainer.patches.finder import Finder
 
 # A box's share of the target goes with this power of its overlap with the true one.
 _STRICTNESS = 8
-_INSIDE_WEIGHT = 4.0
+_INSIDE_WEIGHT, _POINTING_WEIGHT = 4.0, 2.0
 
 
 def fit_bernoulli(cases: Sequence[Case], labels: Sequence[str]) -> BernoulliPatches:
@@ -31,18 +31,20 @@ def fit_bernoulli(cases: Sequence[Case], labels: Sequence[str]) -> BernoulliPatc
 def box_loss(finder: Finder, cases: Sequence[Case], phrases: Tensor, classes: Tensor) -> Tensor:
     maps = stacked([np.concatenate([case.matches, case.looks]) for case in cases], phrases)
     cells = torch.stack([case.cells for case in cases]).to(phrases)
-    untrained = weigh_boxes(np.stack([c.matches[0] for c in cases]), np.stack([c.backdrop for c in cases]))
-    log_odds, shifts, inside = finder.learnt(
-        phrases, classes, cells, maps, torch.from_numpy(untrained).to(maps)
-    )
+    untrained = [weigh_boxes(case.matches[0], case.backdrop) for case in cases]
+    found = finder.learnt(phrases, classes, cells, maps, stacked(untrained, maps))
 
-    boxes = stacked([case.box for case in cases], phrases)
-    choice = functional.cross_entropy(log_odds, _targets(boxes))
-    coverage = functional.binary_cross_entropy_with_logits(inside, stacked([c.inside for c in cases], maps))
+    boxes, shares = (
+        stacked([case.box for case in cases], maps),
+        stacked([case.inside for case in cases], maps),
+    )
+    choice = functional.cross_entropy(found.log_odds, _targets(boxes))
+    coverage = functional.binary_cross_entropy_with_logits(found.inside, shares)
+    pointing = -(found.spot.flatten(1).softmax(1) * shares.flatten(1)).sum(1).clamp(min=1e-30).log().mean()
     outer = torch.from_numpy(outer_cells(boxes.cpu().numpy())).to(boxes.device)
-    moved = SIDE * shifts.gather(2, outer[..., None])[..., 0]
+    moved = SIDE * found.shifts.gather(2, outer[..., None])[..., 0]
     refinement = functional.l1_loss(moved, SIDE * boxes - outer - boxes.new_tensor([0, 0, 1, 1]))
-    return choice + _INSIDE_WEIGHT * coverage + refinement
+    return choice + _INSIDE_WEIGHT * coverage + _POINTING_WEIGHT * pointing + refinement
 
 
 def _targets(boxes: Tensor) -> Tensor:

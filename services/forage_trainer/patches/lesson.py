@@ -61,6 +61,7 @@ class PatchLesson:
 
     def __init__(self, training: Sequence[Mention], held_out: Sequence[Mention], workshop: Workshop) -> None:
         self._workshop, self._labels, self._judged = workshop, labels_of(training), held_out
+        self._graphs = workshop.fresh_folder("graphs")
         phrases, cells = Principal(torch.from_numpy(phrases_of(training))), Principal(_some_cells(training))
         self.training, self.held_out = cases_of(training, cells), cases_of(held_out, cells)
         # With few examples, an epoch must still hold enough steps to be judged by.
@@ -90,13 +91,18 @@ class PatchLesson:
         return loss
 
     def judge(self, rival: str | None) -> Verdict:
-        workshop, judged = self._workshop, self._judged
-        self._graphs = workshop.fresh_folder("graphs")
-        self._write(self._graphs)
-        store = model_store(workshop.settings, workshop.redis)
+        store, judged = model_store(self._workshop.settings, self._workshop.redis), self._judged
         active = PatchModel.load(store.folder(rival), store.get(rival), 1) if rival else None
-        model = PatchModel(self._graphs, self._labels)
-        facts = {"labels": self._labels, **class_f1(model, judged)}
+        self._write(self._graphs)
+        labels = self._labels
+        if active and (active.folder / BOXES).exists() and not self.network.average.finder:
+            # Clicks must not undo what boxes have taught. The finder reads the classes, so they come too.
+            (self._graphs / CLASSES).unlink(missing_ok=True)
+            for graph in (*active.folder.glob(f"{BOXES}*"), *active.folder.glob(f"{CLASSES}*")):
+                shutil.copy(graph, self._graphs)
+            labels = list(active.labels)
+        model = PatchModel(self._graphs, labels)
+        facts = {"labels": labels, **class_f1(model, judged)}
         auc_before, auc_after = presence_auc(active, judged), presence_auc(model, judged)
         if not self.network.average.finder:
             return Verdict("presence AUC", auc_before, auc_after, facts)
@@ -120,13 +126,9 @@ class PatchLesson:
             return
         picture = said[0].picture.patch_map, Layout.of(said[0].picture.thumbnail)
         feeds = [box_feed(some.numpy(), parts.chances(some).numpy(), *picture) for some in batches]
+        tensors = [{name: torch.from_numpy(array) for name, array in feed.items()} for feed in feeds]
         free = {name: [0] for name in ("phrases", "classes", "matches", "untrained")}
-        export(
-            parts.finder,
-            folder / BOXES,
-            [{k: torch.from_numpy(v) for k, v in f.items()} for f in feeds],
-            free,
-        )
+        export(parts.finder, folder / BOXES, tensors, free)
 
 
 def _suffice(training: Sequence[object], held_out: Sequence[object]) -> bool:

@@ -57,13 +57,12 @@ def outer_cells(boxes: Floats) -> NDArray[np.int64]:
 
 
 def weigh_boxes(evidence: Floats, backdrop: Floats, taken: NDArray[np.bool_] = _NONE_TAKEN) -> Floats:
-    """The log-odds of each of `BOXES`, for a map of mean 0 and variance 1 or for a stack of such.
+    """The log-odds of each of `BOXES`, for a map of mean 0 and variance 1.
 
     No box may hold a `taken` cell, so one must be free.
     """
     peaks = np.exp(_PEAK_SHARPNESS * evidence) * ~taken
-    peaks /= peaks.sum(axis=(-2, -1), keepdims=True)
-    cell_terms = _PEAKS * peaks + _PER_BACKDROP_CELL * backdrop + _BARRED * taken
+    cell_terms = _PEAKS * peaks / peaks.sum() + _PER_BACKDROP_CELL * backdrop + _BARRED * taken
     return np.asarray(_PRIOR + _EVIDENCE_WEIGHT * _sums(evidence) + _sums(cell_terms))
 
 
@@ -97,7 +96,7 @@ class BoxPosterior:
 
 
 def _sums(cells: Floats) -> Floats:
-    return np.reshape(RUNS @ cells @ RUNS.T, (*cells.shape[:-2], -1))
+    return np.ravel(RUNS @ cells @ RUNS.T)
 
 
 def _prior(boxes: Floats) -> Floats:

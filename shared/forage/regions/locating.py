@@ -68,12 +68,14 @@ class Evidence:
 @dataclass(frozen=True)
 class Guess:
     box: Floats
-    # For each cell, how surely it belongs to the thing.
-    surety: Floats
+    point: tuple[float, float]
+    # For each cell, the chance that the box holds it.
+    coverage: Floats
 
     @classmethod
     def of(cls, posterior: BoxPosterior) -> Self:
-        return cls(posterior.best(), posterior.coverage())
+        box, coverage = posterior.best(), posterior.coverage()
+        return cls(box, _point(coverage, box), coverage)
 
 
 def sight(
@@ -105,7 +107,7 @@ def locate(evidence: Evidence, presence: Logistic = PHRASE, learnt: Guess | None
             if another < 0.5:
                 break
             probability = min(probability * another, regions[-1].probability)
-        regions.append(Region(guess.box, _point(guess), probability))
+        regions.append(Region(guess.box, guess.point, probability))
         # A thing's rim must not pass for another thing.
         taken |= cells_in(np.add(guess.box, _MARGIN)) > 0.2
         if len(regions) == _MOST_REGIONS or strength[~taken].max(initial=0) < _ANOTHER.even:
@@ -115,16 +117,14 @@ def locate(evidence: Evidence, presence: Logistic = PHRASE, learnt: Guess | None
     if not learnt:
         return Sighting(regions, strength * regions[0].probability)
     further = (strength * cells_in(region.box) * region.probability for region in regions[1:])
-    return Sighting(
-        regions, np.max([_share_of_peak(learnt.surety) * regions[0].probability, *further], axis=0)
-    )
+    first = _share_of_peak(learnt.coverage) * regions[0].probability
+    return Sighting(regions, np.max([first, *further], axis=0))
 
 
-def _point(guess: Guess) -> tuple[float, float]:
+def _point(coverage: Floats, box: Floats) -> tuple[float, float]:
     """The cell that most surely belongs to the thing; among equals, the nearest to the box's middle."""
-    box = guess.box
     across, down = (CENTRES - (box[:2] + box[2:])[:, None] / 2) ** 2
-    row, column = np.divmod(np.argmax((guess.surety - 0.01 * (down[:, None] + across)) * cells_in(box)), SIDE)
+    row, column = np.divmod(np.argmax((coverage - 0.01 * (down[:, None] + across)) * cells_in(box)), SIDE)
     x, y = np.clip(CENTRES[[column, row]], box[:2], box[2:])
     return float(x), float(y)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from PIL import Image
 
 from forage.models.sessions import open_session
 from forage.patch_map import PatchMap
@@ -18,11 +19,14 @@ from forage.vectors import Floats
 # Learnt from any examples, from labels, and from boxes.
 AIM, CLASSES, BOXES = "aim.onnx", "classes.onnx", "boxes.onnx"
 SURE = 0.5
+_SPOT_WEIGHT = 0.1
+# Tried along each side of a box.
+_POINTS = 32
 
 
 class PatchModel:
     def __init__(self, folder: Path, labels: Sequence[str]) -> None:
-        self.labels = labels
+        self.folder, self.labels = folder, labels
         # The graphs are too small to gain from threads.
         self._aim = open_session(folder / AIM, 1)
         self._classes, self._boxes = (
@@ -54,11 +58,22 @@ class PatchModel:
             return [None] * len(phrases)
         feed = box_feed(phrases, classes, patch_map, layout)
         outputs = zip(*self._boxes.run(None, feed), strict=True)
-        return [Guess(BoxPosterior(log_odds, shifts).best(), surety) for log_odds, shifts, surety in outputs]
+        return [_guess(BoxPosterior(log_odds, shifts), spot) for log_odds, shifts, spot in outputs]
 
     def _labelled(self, sighting: Sighting, chances: Floats) -> Sighting:
         label = self.labels[chances.argmax()] if self.labels and chances.max() >= SURE else ""
         return replace(sighting, regions=[replace(region, label=label) for region in sighting.regions])
+
+
+def _guess(posterior: BoxPosterior, spot: Floats) -> Guess:
+    """The point may lie between the cells' centres, which small things need."""
+    box, coverage = posterior.best(), posterior.coverage()
+    surety = Image.fromarray(coverage + _SPOT_WEIGHT * spot)
+    x0, y0, x1, y1 = (box * SIDE).tolist()
+    within = np.asarray(surety.resize((_POINTS, _POINTS), Image.Resampling.BICUBIC, (x0, y0, x1, y1)))
+    row, column = np.divmod(within.argmax(), _POINTS)
+    x, y = box[:2] + (box[2:] - box[:2]) * (np.array([column, row]) + 0.5) / _POINTS
+    return Guess(box, (float(x), float(y)), coverage)
 
 
 # The box graph's inputs. Training makes them here too, so that the two cannot drift apart.
@@ -70,7 +85,7 @@ def box_feed(phrases: Floats, classes: Floats, patch_map: PatchMap, layout: Layo
         "phrases": phrases,
         "classes": classes,
         "matches": np.stack([matches_of(evidence) for evidence in found]),
-        "untrained": weigh_boxes(np.stack([evidence.cells for evidence in found]), layout.backdrop),
+        "untrained": np.stack([weigh_boxes(evidence.cells, layout.backdrop) for evidence in found]),
         "coordinates": coordinates_of(patch_map),
         "basis": patch_map.basis.astype(np.float32),
         "looks": looks_of(layout),
