@@ -1,7 +1,8 @@
 """Marks one stored document with the patches that answer a need."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import orjson
@@ -10,7 +11,7 @@ from forage.catalog import Index
 from forage.documents import searched_texts
 from forage.patch_map import PatchMap
 from forage.regions.layout import Layout
-from forage.regions.locating import EXAMPLE, Region, sight
+from forage.regions.locating import EXAMPLE, Region, Sighting, sight
 from forage.text.analyser import Analyser
 from forage.trained.patch_model import PatchModel
 from forage.v1.common_pb2 import Box, Patch, StateVector
@@ -44,9 +45,15 @@ class Marker:
     ) -> None:
         wanted = [vector for vector in vectors if not vector.unwanted]
         # A whole example picture resembles a hit as a whole, and names no part of it.
-        self._phrases = [v for v in wanted if v.picture and not v.example]
-        self._examples = [v for v in wanted if v.picture and v.example and v.region]
-        self._model = model
+        phrases = [v for v in wanted if v.picture and not v.example]
+        examples = [v for v in wanted if v.picture and v.example and v.region]
+        self._visual = phrases + examples
+        self._seekers: list[Callable[[PatchMap, Layout], list[Sighting]]] = []
+        if phrases:
+            queries = _queries(phrases)
+            self._seekers.append(model.seeking(queries) if model else partial(sight, queries))
+        if examples:
+            self._seekers.append(partial(sight, _queries(examples), presence=EXAMPLE))
         self._verbal = [(v, analyser.query(v.phrase).weights) for v in wanted if v.phrase or v.text]
         self._settings, self._space = index.settings, index.contents.text_space
         self._analyser, self._passages_each = analyser, passages_each
@@ -56,17 +63,13 @@ class Marker:
         return Marks(_best_first(_shortlist(regions) + _shortlist(self._passages(document))), heat)
 
     def _regions(self, document: StoredDocument) -> tuple[list[Patch], Floats | None]:
-        if not ((self._phrases or self._examples) and has_picture(document)):
+        if not (self._seekers and has_picture(document)):
             return [], None
         picture = PatchMap.from_bytes(document.patches), Layout.of(document.thumbnail)
-        sightings = []
-        if self._phrases:
-            sightings += (self._model.sight if self._model else sight)(_queries(self._phrases), *picture)
-        if self._examples:
-            sightings += sight(_queries(self._examples), *picture, EXAMPLE)
+        sightings = [sighting for seek in self._seekers for sighting in seek(*picture)]
         patches = [
-            _patch(region, vector)
-            for vector, sighting in zip(self._phrases + self._examples, sightings, strict=True)
+            _patch(region, sighting.label, vector)
+            for vector, sighting in zip(self._visual, sightings, strict=True)
             for region in sighting.regions
         ]
         return patches, np.max([sighting.heat for sighting in sightings], axis=0)
@@ -112,10 +115,10 @@ def _queries(vectors: list[StateVector]) -> Floats:
     return np.stack([unpack(vector.picture) for vector in vectors])
 
 
-def _patch(region: Region, vector: StateVector) -> Patch:
+def _patch(region: Region, label: str, vector: StateVector) -> Patch:
     (x0, y0, x1, y1), (x, y) = region.box, region.point
     box = Box(x0=x0, y0=y0, x1=x1, y1=y1)
-    return Patch(probability=region.probability, box=box, x=x, y=y, label=region.label, turns=vector.turns)
+    return Patch(probability=region.probability, box=box, x=x, y=y, label=label, turns=vector.turns)
 
 
 def _best_first(patches: list[Patch]) -> list[Patch]:

@@ -1,6 +1,7 @@
 """Figures for a patch model as it is served, or for the default."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -50,8 +51,8 @@ def class_f1(model: PatchModel, mentions: Sequence[Mention]) -> dict[str, float]
 
 
 def _best_regions(model: PatchModel | None, mentions: Sequence[Mention]) -> list[Region]:
-    return [
-        sighting.regions[0]
-        for picture, layout, run in with_layouts(mentions)
-        for sighting in (model.sight if model else sight)(phrases_of(run), picture.patch_map, layout)
-    ]
+    regions = []
+    for picture, layout, run in with_layouts(mentions):
+        seek = model.seeking(phrases_of(run)) if model else partial(sight, phrases_of(run))
+        regions += [sighting.regions[0] for sighting in seek(picture.patch_map, layout)]
+    return regions

@@ -19,13 +19,14 @@ def usable_cores(quota_file: Path = _CPU_QUOTA) -> int:
         return cores
 
 
-def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+def open_session(graph: Path, threads: int, *, fuse: bool = False) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # A spinning thread takes the core that another of Forage's processes needs.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # The graphs are fused as they are assembled, so a search for fusions would only slow the start.
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # Most graphs are fused as they are assembled, so a search for fusions would only slow the start.
+    if not fuse:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # A memory plan is kept for each shape of input, and texts come in hundreds of shapes.
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -32,8 +32,6 @@ class Region:
     box: Floats
     point: tuple[float, float]
     probability: float
-    # Its class, if a trained model knows one.
-    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,8 @@ class Sighting:
     regions: list[Region]
     # (SIDE, SIDE). It peaks at the best region's probability, so it stays dark for an absent thing.
     heat: Floats
+    # The thing's class, if a trained model knows one.
+    label: str = ""
 
 
 @dataclass(frozen=True)

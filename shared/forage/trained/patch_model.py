@@ -1,6 +1,6 @@
 """A trained patch model as it is served: up to three small graphs around the training-free way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -30,7 +30,8 @@ class PatchModel:
         # The graphs are too small to gain from threads.
         self._aim = open_session(folder / AIM, 1)
         self._classes, self._boxes = (
-            open_session(folder / name, 1) if (folder / name).exists() else None for name in (CLASSES, BOXES)
+            open_session(folder / name, 1, fuse=True) if (folder / name).exists() else None
+            for name in (CLASSES, BOXES)
         )
 
     @classmethod
@@ -43,13 +44,21 @@ class PatchModel:
             return np.ones((len(phrases), 1), np.float32)
         return np.asarray(self._classes.run(None, {"phrases": phrases})[0])
 
-    def sight(self, phrases: Floats, patch_map: PatchMap, layout: Layout) -> list[Sighting]:
+    def seeking(self, phrases: Floats) -> Callable[[PatchMap, Layout], list[Sighting]]:
+        """Reads the phrases once, for any number of pictures."""
         classes, [aimed] = self.classes(phrases), self._aim.run(None, {"phrases": phrases})
-        found, guesses = weighed(aimed, patch_map, layout), self._guesses(phrases, classes, patch_map, layout)
-        return [
-            self._labelled(locate(evidence, learnt=guess), chances)
-            for evidence, guess, chances in zip(found, guesses, classes, strict=True)
-        ]
+        labels = [self.labels[row.argmax()] if self.labels and row.max() >= SURE else "" for row in classes]
+
+        def sight(patch_map: PatchMap, layout: Layout) -> list[Sighting]:
+            guesses = self._guesses(phrases, classes, patch_map, layout)
+            return [
+                replace(locate(evidence, learnt=guess), label=label)
+                for evidence, guess, label in zip(
+                    weighed(aimed, patch_map, layout), guesses, labels, strict=True
+                )
+            ]
+
+        return sight
 
     def _guesses(
         self, phrases: Floats, classes: Floats, patch_map: PatchMap, layout: Layout
@@ -59,10 +68,6 @@ class PatchModel:
         feed = box_feed(phrases, classes, patch_map, layout)
         outputs = zip(*self._boxes.run(None, feed), strict=True)
         return [_guess(BoxPosterior(log_odds, shifts), spot) for log_odds, shifts, spot in outputs]
-
-    def _labelled(self, sighting: Sighting, chances: Floats) -> Sighting:
-        label = self.labels[chances.argmax()] if self.labels and chances.max() >= SURE else ""
-        return replace(sighting, regions=[replace(region, label=label) for region in sighting.regions])
 
 
 def _guess(posterior: BoxPosterior, spot: Floats) -> Guess:
