@@ -43,7 +43,7 @@ async function nextScreen() {
   return search.element;
 }
 
-/** `forage demo` prints its link before it has indexed anything, so this gives way by itself. */
+/** `forage serve FOLDER` prints its link before it has indexed anything, so this gives way by itself. */
 function awaitingDocuments(me, index) {
   const addFiles =
     me.is_admin && h("a.button.primary", { href: linkTo({ index, screen: "manage" }) }, "Add files");

@@ -59,8 +59,10 @@ export class Session extends EventTarget {
 
   recommend(cue) {
     return this.#inOrder(async () => {
-      const body = { session_id: this.id, filter: this.options.filter, cue, limit: PAGE_SIZE };
-      return this.#listing(await this.#post("recommend", body));
+      const body = { filter: this.options.filter, cue, limit: PAGE_SIZE };
+      return this.#listing(
+        await this.#post("recommend", { ...body, session_id: this.id, user_id: this.#userId }),
+      );
     });
   }
 

@@ -15,7 +15,7 @@ const WITHOUT = {
 
 export function found(listing, actions) {
   const { answer } = listing;
-  const { total, total_is_exact, took_ms, corrected_q, degraded } = answer;
+  const { total, total_is_exact, corrected_q, degraded } = answer;
   const list = total ? new HitList(listing, actions) : undefined;
   const unmend = button(".link", actions.unmend, "Search as typed");
   const content = [
@@ -32,7 +32,7 @@ export function found(listing, actions) {
       ),
   ];
   const count = total_is_exact ? counted(total, "result") : `${number(total)}+ results`;
-  return { answer, list, content, count, note: ` in ${number(took_ms)} ms` };
+  return { answer, list, content, count };
 }
 
 export function recommended(listing, actions, { chosen, choose, cues = listing.answer.cues }) {

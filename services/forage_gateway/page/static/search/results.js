@@ -85,10 +85,10 @@ export class Results {
   }
 
   #draw() {
-    const { awaited, outcome: { list, content, count, note } = { content: skeleton() } } = this.#current;
+    const { awaited, outcome: { list, content, count } = { content: skeleton() } } = this.#current;
     set(this.#body, { "aria-busy": Boolean(awaited) });
     fill(this.#body, content);
-    fill(this.#summary, count, note);
+    fill(this.#summary, count);
     fill(this.#layouts, list && this.#layoutSwitch(list));
   }
 

@@ -24,6 +24,8 @@ export class SearchScreen {
   #options;
   #results;
   #lastTurn;
+  /** Known at once, where the session tells of its turns only after the search. */
+  #hasTurns = false;
   /** The hits that were taken as examples, by id, for the trail to show. */
   #examples = new Map();
 
@@ -95,17 +97,17 @@ export class SearchScreen {
   }
 
   #begin(turn) {
-    this.#box.refining = Boolean(turn);
+    this.#hasTurns = Boolean(turn);
     this.#search(() => this.#session.begin(turn), turn);
   }
 
   #refine(turn) {
-    this.#box.refining = Boolean(turn) || this.#session.need.turns.length > 0;
+    this.#hasTurns ||= Boolean(turn);
     this.#search(() => this.#session.refine(turn), turn);
   }
 
   #takeBack(number) {
-    this.#box.refining = this.#session.need.turns.length > 1;
+    this.#hasTurns = this.#session.need.turns.length > 1;
     this.#search(() => this.#session.takeBack(number));
     this.focus();
   }
@@ -117,6 +119,7 @@ export class SearchScreen {
   async #search(ask, turn) {
     this.#session.options = this.#options.request;
     this.#lastTurn = turn;
+    this.#box.refining = this.#hasTurns;
     const answer = await this.#results.search(ask(), () => this.#search(ask, turn));
     // The button that began this may have gone with what it changed.
     if (document.activeElement === document.body) this.focus();
