@@ -52,4 +52,4 @@ class Lease:
 
 
 def _replaced() -> LockNotOwnedError:
-    return LockNotOwnedError("Another replica has taken over.")  # type: ignore[no-untyped-call]
+    return LockNotOwnedError("Another replica has taken over.")

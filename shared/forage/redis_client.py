@@ -47,7 +47,7 @@ def connect(url: str, password: SecretStr | None = None, settings: Settings | No
     tls: dict[str, Any] = {}
     if scheme == "rediss" and settings and settings.redis_tls_ca:
         tls["ssl_ca_certs"] = str(settings.redis_tls_ca)
-    options = tls | {
+    options: dict[str, Any] = tls | {
         "password": _revealed(password),
         "socket_timeout": _REPLY_SECONDS,
         "socket_connect_timeout": _CONNECT_SECONDS,
@@ -62,7 +62,7 @@ def connect(url: str, password: SecretStr | None = None, settings: Settings | No
     options |= parse_url(f"redis://{login}@/{database}?{parts.query}")  # type: ignore[no-untyped-call]
     secure = scheme == "rediss"
     if kind == "cluster":
-        nodes = [ClusterNode(*address) for address in _addresses(hosts, 6379)]
+        nodes = [ClusterNode(*address) for address in _addresses(hosts, 6379)]  # type: ignore[no-untyped-call]
         # One lost node then costs only its own sessions. The given nodes are kept, for addresses change.
         cluster = _Cluster(
             startup_nodes=nodes,
@@ -78,12 +78,12 @@ def connect(url: str, password: SecretStr | None = None, settings: Settings | No
         )
     asking = {option: value for option, value in options.items() if option.startswith("ssl_")} | {
         "ssl": secure,
-        "password": _revealed(settings and settings.redis_sentinel_password),
+        "password": _revealed(settings.redis_sentinel_password if settings else None),
         "socket_timeout": _CONNECT_SECONDS,
         "socket_connect_timeout": _CONNECT_SECONDS,
     }
     sentinels = Sentinel(_addresses(hosts, 26379), sentinel_kwargs=asking)
-    return sentinels.master_for(unquote(name), ssl=secure, **options)
+    return cast(Redis, sentinels.master_for(unquote(name), ssl=secure, **options))
 
 
 def unavailable() -> ForageError:
@@ -105,7 +105,7 @@ class _Cluster(RedisCluster):
     execute_command = _as_redis_error()(RedisCluster.execute_command)
 
     def pipeline(self, transaction: bool | None = None, shard_hint: str | None = None) -> Any:
-        pipe: Any = super().pipeline(transaction, shard_hint)
+        pipe: Any = super().pipeline(transaction, shard_hint)  # type: ignore[no-untyped-call]
         pipe.execute = _as_redis_error()(pipe.execute)
         return pipe
 
