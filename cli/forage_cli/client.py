@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -13,6 +15,7 @@ from forage_cli.failure import CommandError
 from forage_cli.runtime import read_runtime
 
 _TIMEOUT = httpx.Timeout(120, connect=5)
+_PATIENT = httpx.Timeout(None, connect=5)
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _LONGEST_PAUSE_SECONDS = 30
 
@@ -62,6 +65,18 @@ class Client:
     def sign_in_link(self) -> str:
         """The code is in the fragment, which browsers send to no server."""
         return f"{self._url.rstrip('/')}/#code={self.call('POST', '/sign-in/codes')['code']}"
+
+    @contextmanager
+    def stream(self, method: str, path: str, **body: Any) -> Iterator[httpx.Response]:
+        """A successful answer, still to be read. It may take any time."""
+        try:
+            with self._http.stream(method, path, timeout=_PATIENT, **body) as answer:
+                if not answer.is_success:
+                    answer.read()
+                    self._read(answer)
+                yield answer
+        except httpx.TransportError as error:
+            raise CommandError(f"The connection to Forage at {self._url} failed: {error}.") from None
 
     def _read(self, answer: httpx.Response) -> Any:
         try:

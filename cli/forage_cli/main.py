@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from forage.errors import ForageError
-from forage_cli.commands import analyze, evaluate, index, queries, search, serve, train
+from forage_cli.commands import analyze, backup, evaluate, index, queries, search, serve, train
 from forage_cli.failure import CommandError
 
 
@@ -38,5 +38,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for group in (serve, index, queries, search, analyze, evaluate, train):
+for group in (serve, index, queries, search, analyze, evaluate, train, backup):
     app.add_typer(group.commands)

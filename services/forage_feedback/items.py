@@ -51,7 +51,7 @@ class Items:
 
     def get(self, index: Index, scope: Scope, ids: Sequence[str]) -> list[Item]:
         """Without those that are deleted, or outside the scope."""
-        documents = self._retrieval.documents(scope, ids, _INCLUDE) if ids else []
+        documents = self._retrieval.documents(index.pinned(scope), ids, _INCLUDE) if ids else []
         picture_space = index.contents.picture_space
         means = self.sample(index, scope).mean_text, unpack(picture_space.mean if picture_space else b"")
         return [
@@ -67,7 +67,7 @@ class Items:
         if not sample:
             whole = Scope(index=scope.index, key_filter=scope.key_filter)
             # The store's order is that of the ids' hashes, so its first documents are a random sample.
-            documents = list(islice(self._retrieval.stream(whole, _INCLUDE), _SAMPLED))
+            documents = list(islice(self._retrieval.stream(index.pinned(whole), _INCLUDE), _SAMPLED))
             texts = [unpack(document.text_vector) for document in documents if document.text_vector]
             nothing = np.zeros(space.width if (space := index.contents.text_space) else 0, np.float32)
             # Shrunk towards zero, so that a handful of texts is not taken for the whole world.

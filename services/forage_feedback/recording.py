@@ -77,7 +77,7 @@ class Batch:
         while True:
             session = self._session_of(session_id)
             user_id = session.header.user_id or None
-            visitor = memory.visitors.of(user_id, self._request.address)
+            visitor = memory.visitors.of(self._index, user_id, self._request.address)
             known = {event.event_id: event for event in session.events.events}
             new = [event for event in events if known.setdefault(event.event_id, event) is event]
             if not new:

@@ -35,7 +35,7 @@ def described(index: Index, user_id: str, memory: Memory) -> GetUserResponse:
 
 def erased(index: Index, user_id: str, memory: Memory) -> EraseUserResponse:
     """The sessions first, as no event is taken without one."""
-    visitor = memory.visitors.of_user(user_id)
+    visitor = memory.visitors.of_user(index, user_id)
     sessions = memory.sessions.erase_user(index.uid, user_id)
     memory.ratings.erase(index.uid, visitor)
     events = memory.log.erase(index.uid, visitor)

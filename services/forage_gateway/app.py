@@ -16,6 +16,7 @@ from forage_gateway.backends import Backends
 from forage_gateway.observer import Observer
 from forage_gateway.page.files import add_page
 from forage_gateway.routes import (
+    backups,
     completion,
     documents,
     feedback,
@@ -73,6 +74,7 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
         documents,
         tasks,
         training,
+        backups,
         files,
         keys,
         sign_in,

@@ -29,16 +29,21 @@ class Error(BaseModel):
     link: str
 
 
-def respond_to(scope: Scope, exception: Exception) -> JSONResponse:
+def error_body(scope: Scope, exception: Exception) -> Error:
+    """It also notes the failure for the observer."""
     error = _as_forage_error(scope, exception)
-    code = error.code
-    scope["failure"] = code.slug
+    scope["failure"] = error.code.slug
+    return Error(code=error.code.slug, message=error.message, type=error.code.type, link=DOCS)
+
+
+def respond_to(scope: Scope, exception: Exception) -> JSONResponse:
+    body = error_body(scope, exception)
+    code = Code[body.code.upper()]
     headers = dict(getattr(exception, "headers", None) or {})
     if code.http in (429, 503):
         headers["Retry-After"] = "1"
     if code.http == 401:
         headers["WWW-Authenticate"] = "Bearer"
-    body = Error(code=code.slug, message=error.message, type=code.type, link=DOCS)
     return JSONResponse(body.model_dump(), code.http, headers)
 
 

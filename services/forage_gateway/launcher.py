@@ -56,9 +56,9 @@ class Launcher:
         self._trainer.sweep()
 
     def _wanted(self) -> list[Job]:
-        """The waiting jobs, once those of deleted indexes are canceled."""
+        """The waiting jobs, once those of deleted and rebuilt indexes are canceled."""
         for job in self._jobs.waiting():
-            if not (index := self._catalog.find(job.index)) or index.uid != job.uid:
+            if not (index := self._catalog.find(job.index)) or not job.is_for(index):
                 self._jobs.cancel(job)
         return self._jobs.waiting()
 

@@ -65,7 +65,7 @@ class PatchesServicer(PatchesServiceServicer):
 
     def _subject(self, request: pb.FindPatchesRequest, index: Index) -> StoredDocument:
         if request.HasField("id"):
-            return self._retrieval.document(request.scope, request.id, self._include)
+            return self._retrieval.document(index.pinned(request.scope), request.id, self._include)
         if not request.HasField("image"):
             raise ForageError(Code.INVALID_REQUEST, "There is nothing to look in; send `id` or `image`.")
         [picture] = self._encoder.pictures(

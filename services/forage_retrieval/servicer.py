@@ -1,13 +1,16 @@
 """The gRPC face of retrieval."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import grpc
 
-from forage.catalog import Catalog
+from forage.catalog import Catalog, Contents, Definition, Index
+from forage.errors import Code, ForageError
 from forage.v1 import retrieval_pb2 as pb
 from forage.v1.common_pb2 import Scope
 from forage.v1.retrieval_pb2_grpc import RetrievalServiceServicer
+from forage_retrieval.moving.exporter import Export
+from forage_retrieval.moving.saved import import_batch
 from forage_retrieval.ranking.reordering import Reorderers
 from forage_retrieval.reading import needs_vectors, stored_documents
 from forage_retrieval.search import search
@@ -18,8 +21,10 @@ _STREAMED_AT_ONCE = 64
 
 
 class RetrievalServicer(RetrievalServiceServicer):
-    def __init__(self, catalog: Catalog, stores: Stores, models: Reorderers) -> None:
-        self._catalog, self._stores, self._models = catalog, stores, models
+    def __init__(
+        self, catalog: Catalog, stores: Stores, models: Reorderers, export: Callable[[str], Export]
+    ) -> None:
+        self._catalog, self._stores, self._models, self._export = catalog, stores, models, export
 
     def Search(self, request: pb.SearchRequest, context: grpc.ServicerContext) -> pb.SearchResponse:
         return search(self._view(request.scope), request, self._models)
@@ -40,6 +45,20 @@ class RetrievalServicer(RetrievalServiceServicer):
             records = list(view.store.documents.records(keys, vectors_of).values())
             yield pb.StreamDocumentsResponse(documents=stored_documents(view, records, request.include))
 
+    def ExportIndex(
+        self, request: pb.ExportIndexRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.ExportIndexResponse]:
+        return self._export(request.index).responses()
+
+    def ImportDocuments(
+        self, request: pb.ImportDocumentsRequest, context: grpc.ServicerContext
+    ) -> pb.ImportDocumentsResponse:
+        index = Index(Definition.load(request.definition), Contents.load(request.contents))
+        import_batch(request.batch, index, self._stores)
+        return pb.ImportDocumentsResponse()
+
     def _view(self, scope: Scope) -> View:
         index = self._catalog.get(scope.index)
+        if scope.edition not in ("", index.edition):
+            raise ForageError(Code.UNAVAILABLE, f"`{index.name}` has just been rebuilt. Try again.")
         return View.of(scope, index, self._stores.of(index))

@@ -70,7 +70,7 @@ def _make(workshop: Workshop, store: ModelStore) -> Manifest:
 def _promote(manifest: Manifest, workshop: Workshop) -> bool:
     def in_the_rivals_place(index: Index) -> Definition:
         # An admin may have chosen another model meanwhile, which this one has not met.
-        if index.uid != workshop.job.uid or index.settings.models.get(manifest.role) != manifest.rival:
+        if not workshop.job.is_for(index) or index.settings.models.get(manifest.role) != manifest.rival:
             return index.definition
         return index.definition.with_model(manifest.role, manifest.model_id)
 

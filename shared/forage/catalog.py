@@ -1,9 +1,11 @@
 """The list of indexes, in the durable Redis: what the admin set, and what retrieval found inside."""
 
 import secrets
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from redis import Redis
@@ -12,11 +14,16 @@ from redis.client import Pipeline
 from forage.errors import Code, ForageError
 from forage.stored import Stored
 from forage.text.languages import LANGUAGES
+from forage.v1.common_pb2 import Scope
 from forage.v1.encoder_pb2 import Model
 
-_DEFINITIONS = "forage:indexes"
+INDEX_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}"
+# Searches that began on a store have this long to end before it is erased.
+GRACE_SECONDS = 5
+DEFINITIONS = "forage:indexes"
 _CONTENTS = "forage:contents"
 _DROPPED = "forage:dropped"
+_RETIRED = "forage:retired-stores"
 _ROLLBACKS = 10
 
 FieldName = Annotated[str, Field(min_length=1, max_length=256)]
@@ -47,14 +54,26 @@ class IndexSettings(BaseModel):
         return language
 
 
+def new_uid() -> str:
+    return secrets.token_hex(8)
+
+
 class Definition(Stored):
     name: str
-    # Tells an index from an earlier one of the same name, and names its queue and its folder.
-    uid: str = Field(default_factory=lambda: secrets.token_hex(8))
+    # Tells an index from an earlier one of the same name, and names its queue, its logs and its first store.
+    uid: str = Field(default_factory=new_uid)
+    # The store that its last rebuild filled.
+    rebuilt_in: str | None = None
     settings: IndexSettings
     picture_model: str
     # By role, the models that were active before, the latest last. `None` is the default.
     earlier_models: dict[str, list[str | None]] = Field(default_factory=dict)
+    # A restored index goes on telling its visitors apart as the server did where it began.
+    visitor_salt: str | None = Field(None, pattern="^[0-9a-f]{64}$")
+
+    @property
+    def store_id(self) -> str:
+        return self.rebuilt_in or self.uid
 
     def with_settings(self, settings: IndexSettings) -> Self:
         old, new, earlier = self.settings.models, settings.models, dict(self.earlier_models)
@@ -105,7 +124,7 @@ class Contents(Stored):
     picture_space: PictureSpace | None = None
     # The mean number of terms that the stored BM25 weights assume.
     mean_length: float | None = None
-    # Grows whenever the spaces are chosen anew, which only an empty index does.
+    # Grows whenever the spaces are chosen anew, by a rebuild or by an index that was emptied.
     era: int = 0
     # Grows with every write.
     revision: int = 0
@@ -127,9 +146,19 @@ class Index:
         return self.definition.uid
 
     @property
+    def store_id(self) -> str:
+        return self.definition.store_id
+
+    @property
     def edition(self) -> str:
         """Vectors from two editions may not be compared."""
         return f"{self.uid}.{self.contents.era}"
+
+    def pinned(self, scope: Scope) -> Scope:
+        """A copy that retrieval refuses once the index has another edition."""
+        pinned = Scope(edition=self.edition)
+        pinned.MergeFrom(scope)
+        return pinned
 
     @property
     def settings(self) -> IndexSettings:
@@ -151,8 +180,8 @@ class Catalog:
         self._redis = redis
 
     def find(self, name: str) -> Index | None:
-        definition = self._redis.hget(_DEFINITIONS, name)
-        return self._complete(definition) if definition else None
+        definition = self._redis.hget(DEFINITIONS, name)
+        return self.with_contents(Definition.load(definition)) if definition else None
 
     def get(self, name: str) -> Index:
         if index := self.find(name):
@@ -162,11 +191,12 @@ class Catalog:
         )
 
     def all(self) -> list[Index]:
-        return sorted(map(self._complete, self._redis.hvals(_DEFINITIONS)), key=lambda index: index.name)
+        definitions = map(Definition.load, self._redis.hvals(DEFINITIONS))
+        return sorted(map(self.with_contents, definitions), key=lambda index: index.name)
 
     def create(self, definition: Definition) -> Index:
         """Add the index unless one of that name exists; give whichever stands."""
-        self._redis.hsetnx(_DEFINITIONS, definition.name, definition.model_dump_json())
+        self._redis.hsetnx(DEFINITIONS, definition.name, definition.model_dump_json())
         return self.get(definition.name)
 
     def update(self, name: str, change: Callable[[Index], IndexSettings]) -> Index:
@@ -176,16 +206,31 @@ class Catalog:
         def attempt(pipe: Pipeline) -> None:
             definition = change(self.get(name))
             pipe.multi()
-            pipe.hset(_DEFINITIONS, name, definition.model_dump_json())
+            pipe.hset(DEFINITIONS, name, definition.model_dump_json())
 
-        self._redis.transaction(attempt, _DEFINITIONS)
+        self._redis.transaction(attempt, DEFINITIONS)
         return self.get(name)
 
-    def drop(self, index: Index) -> None:
-        pipe = self._redis.pipeline()
-        pipe.hdel(_DEFINITIONS, index.name)
-        pipe.sadd(_DROPPED, index.uid)
-        pipe.execute()
+    def drop(self, name: str) -> Index:
+        def attempt(pipe: Pipeline) -> Any:
+            index = self.get(name)
+            pipe.multi()
+            Catalog(pipe).remove(index)
+            return index
+
+        return cast(Index, self._redis.transaction(attempt, DEFINITIONS, value_from_callable=True))
+
+    def save(self, index: Index) -> None:
+        """Like `remove`, for a transaction that watches `DEFINITIONS`."""
+        self._redis.hset(DEFINITIONS, index.name, index.definition.model_dump_json())
+        self.save_contents(index.store_id, index.contents)
+        self._redis.zrem(_RETIRED, f"{index.uid} {index.store_id}")
+
+    def remove(self, index: Index) -> None:
+        self._redis.hdel(DEFINITIONS, index.name)
+        self._redis.sadd(_DROPPED, index.uid)
+        if index.store_id != index.uid:
+            self.retire(index.uid, index.store_id, 0)
 
     def dropped(self) -> list[str]:
         """The uids whose data is to be erased. An index that is merely absent is never erased."""
@@ -196,10 +241,26 @@ class Catalog:
         self._redis.hdel(_CONTENTS, uid)
         self._redis.srem(_DROPPED, uid)
 
-    def save_contents(self, uid: str, contents: Contents) -> None:
-        self._redis.hset(_CONTENTS, uid, contents.model_dump_json())
+    def retire(self, uid: str, store_id: str, seconds: float = GRACE_SECONDS) -> None:
+        """Have a store that no index uses erased after that time."""
+        self._redis.zadd(_RETIRED, {f"{uid} {store_id}": time.time() + seconds})
 
-    def _complete(self, stored: bytes | str) -> Index:
-        definition = Definition.load(stored)
-        contents = self._redis.hget(_CONTENTS, definition.uid)
+    def retired(self) -> dict[str, list[str]]:
+        """The stores whose time has come, by their index's uid."""
+        due: Any = self._redis.zrangebyscore(_RETIRED, 0, time.time())
+        stores = defaultdict(list)
+        for uid, store_id in (member.decode().split() for member in due):
+            stores[uid].append(store_id)
+        return stores
+
+    def forget_store(self, uid: str, store_id: str) -> None:
+        self._redis.hdel(_CONTENTS, store_id)
+        self._redis.zrem(_RETIRED, f"{uid} {store_id}")
+
+    def save_contents(self, store_id: str, contents: Contents) -> None:
+        self._redis.hset(_CONTENTS, store_id, contents.model_dump_json())
+
+    def with_contents(self, definition: Definition) -> Index:
+        """They are kept by store, so a swap cannot pair one store with another's."""
+        contents = self._redis.hget(_CONTENTS, definition.store_id)
         return Index(definition, Contents.load(contents) if contents else Contents())

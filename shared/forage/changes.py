@@ -1,7 +1,7 @@
 """Which documents of an index have changed, for the services that keep something derived from them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from redis import Redis
@@ -9,6 +9,11 @@ from redis import Redis
 # Writes. A follower that falls further behind reads the whole index again.
 _KEPT = 2000
 _READ_AT_ONCE = 16
+
+
+class Announcement(NamedTuple):
+    entry: bytes
+    revision: int
 
 
 class Changes:
@@ -34,6 +39,10 @@ class Changes:
                 if int(fields[b"revision"]) <= revision:
                     ids.update(orjson.loads(fields[b"ids"]))
             newest, read = b"(" + entries[-1][0], read + len(entries)
+
+    def latest(self, uid: str) -> Announcement | None:
+        entries: Any = self._redis.xrevrange(_stream(uid), count=1)
+        return next((Announcement(entry, int(fields[b"revision"])) for entry, fields in entries), None)
 
     def forget(self, uid: str) -> None:
         self._redis.delete(_stream(uid))

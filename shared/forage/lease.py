@@ -38,9 +38,9 @@ class Lease:
         self._run(_RELEASE)
 
     @contextmanager
-    def transaction(self) -> Iterator[Pipeline]:
+    def transaction(self, *watched: str) -> Iterator[Pipeline]:
         with self._redis.pipeline() as pipe:
-            pipe.watch(self._taker)  # type: ignore[no-untyped-call]
+            pipe.watch(self._taker, *watched)  # type: ignore[no-untyped-call]
             if pipe.get(self._taker) != self._token:
                 raise _replaced()
             pipe.multi()

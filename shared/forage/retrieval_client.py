@@ -4,15 +4,20 @@ from collections.abc import Iterator, Sequence
 
 import grpc
 
+from forage.catalog import Index
 from forage.errors import Code, ForageError
 from forage.rpc.status import calling
 from forage.services import Service
 from forage.v1 import retrieval_pb2 as pb
+from forage.v1.backup_pb2 import DocumentBatch
 from forage.v1.common_pb2 import Scope
 from forage.v1.retrieval_pb2_grpc import RetrievalServiceStub
 
 _SECONDS = 30
 _STREAM_SECONDS = 3600
+_IMPORT_SECONDS = 300
+# An index may have any size, and a caller that goes away ends the call.
+_EXPORT_SECONDS = 7 * 24 * 3600
 
 
 class RetrievalClient:
@@ -38,3 +43,13 @@ class RetrievalClient:
         with calling(Service.RETRIEVAL):
             for batch in self._stub.StreamDocuments(request, timeout=_STREAM_SECONDS):
                 yield from batch.documents
+
+    def export_index(self, name: str) -> Iterator[pb.ExportIndexResponse]:
+        with calling(Service.RETRIEVAL):
+            yield from self._stub.ExportIndex(pb.ExportIndexRequest(index=name), timeout=_EXPORT_SECONDS)
+
+    def import_documents(self, index: Index, batch: DocumentBatch) -> None:
+        definition, contents = index.definition.model_dump_json(), index.contents.model_dump_json()
+        request = pb.ImportDocumentsRequest(definition=definition, contents=contents, batch=batch)
+        with calling(Service.RETRIEVAL):
+            self._stub.ImportDocuments(request, timeout=_IMPORT_SECONDS)

@@ -19,7 +19,7 @@ _KEPT_SECONDS = 7 * 24 * 3600
 _FAILURES_LISTED = 10_000
 
 Status = Literal["enqueued", "processing", "succeeded", "failed", "canceled"]
-Kind = Literal["documents", "deletion", "queries", "training"]
+Kind = Literal["documents", "deletion", "queries", "training", "rebuild"]
 
 
 class Failure(BaseModel):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from redis import Redis
 
+from forage.catalog import Index
 from forage.server_secret import server_secret
 
 
@@ -13,18 +14,21 @@ class Visitors:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
-    def of_user(self, user_id: str) -> str:
-        return self._hash(f"user {user_id}")
+    def of_user(self, index: Index, user_id: str) -> str:
+        return self._hash(index, f"user {user_id}")
 
-    def of(self, user_id: str | None, address: str) -> str:
-        return self.of_user(user_id) if user_id else self._hash(f"address {_network(address)}")
+    def of(self, index: Index, user_id: str | None, address: str) -> str:
+        return self.of_user(index, user_id) if user_id else self._hash(index, f"address {_network(address)}")
 
-    def _hash(self, name: str) -> str:
-        return hmac.digest(self._salt, name.encode(), "sha256")[:12].hex()
+    def salt(self, index: Index) -> str:
+        return index.definition.visitor_salt or self._server_salt
+
+    def _hash(self, index: Index, name: str) -> str:
+        return hmac.digest(bytes.fromhex(self.salt(index)), name.encode(), "sha256")[:12].hex()
 
     @cached_property
-    def _salt(self) -> bytes:
-        return server_secret(self._redis, "visitors")
+    def _server_salt(self) -> str:
+        return server_secret(self._redis, "visitors").hex()
 
 
 def _network(address: str) -> str:

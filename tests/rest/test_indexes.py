@@ -15,13 +15,13 @@ def test_the_language_chooses_the_stemmer(index):
     assert marked(index.search("Haus")["hits"][0]) == ["Häuser"]
 
 
-def test_what_shaped_the_stored_documents_is_fixed_until_they_are_gone(index):
+def test_the_id_field_is_fixed_until_the_documents_are_gone(index):
     index.add([{"id": "1", "title": "kettle"}])
-    assert refusal(index.client.patch(index.path, json={"language": "fr"})) == (409, "index_conflict")
+    assert refusal(index.client.patch(index.path, json={"id_field": "sku"})) == (409, "index_conflict")
     assert ok(index.client.patch(index.path, json={"displayed_fields": ["title"]}))["documents"] == 1
     index.delete(ids=["1"])
-    changed = ok(index.client.patch(index.path, json={"language": "fr"}))
-    assert (changed["language"], changed["displayed_fields"]) == ("fr", ["title"])
+    changed = ok(index.client.patch(index.path, json={"id_field": "sku", "language": "fr"}))
+    assert (changed["language"], changed["displayed_fields"], changed["task_id"]) == ("fr", ["title"], None)
 
 
 def test_bad_settings_create_nothing(index, tmp_path):

@@ -6,11 +6,13 @@ from forage.logs import configure_logs
 from forage.metrics import serve_metrics
 from forage.services import Service
 from forage.settings import Settings
+from forage.stored import check_folder
 from forage_cli.serving.ports import require_free_ports
 
 
 def run_service(settings: Settings, service: Service) -> None:
     configure_logs(settings, service)
+    check_folder(settings.data)
     require_free_ports(settings, service)
     serve_metrics(settings, service)
     importlib.import_module(f"forage_{service}.main").run(settings)

@@ -16,6 +16,7 @@ from forage.redis_client import connect
 from forage.rpc.security import require_token_off_loopback
 from forage.services import Service
 from forage.settings import Settings
+from forage.stored import mark_folder
 from forage_cli import runtime
 from forage_cli.client import Client
 from forage_cli.environment import or_running_demo, variable
@@ -36,6 +37,7 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
     """Run until interrupted. `folder` is indexed once the stack is ready; `searches` are then offered."""
     require_token_off_loopback(settings)
     with _locked(settings.data), claim_ports(settings) as ports:
+        mark_folder(settings.data)
         require_own_redis(settings)
         placed = settings.model_copy(update=ports)
         for service in Service:

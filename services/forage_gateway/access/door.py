@@ -14,6 +14,8 @@ from forage_gateway.page.files import is_page
 
 MAX_BODY_BYTES = 100 * MEGABYTE
 _PUBLIC = frozenset({"/docs", "/openapi.json", "/livez", "/readyz", "/sign-in"})
+# It reads only the admin's body, and to disk.
+_UNCAPPED = "/restore"
 
 
 class Door:
@@ -33,7 +35,9 @@ class Door:
         try:
             if scope["path"] not in _PUBLIC and not is_page(scope["path"]):
                 scope["auth"] = await self._identify(scope)
-            await self._app(scope, _capped(scope, receive), send_noting)
+            await self._app(
+                scope, receive if scope["path"] == _UNCAPPED else _capped(scope, receive), send_noting
+            )
         except Exception as error:
             if answered:
                 raise

@@ -93,7 +93,7 @@ def complete(key: Searcher, index: IndexName, body: Keystroke, address: Address,
     )
     with calling(Service.COMPLETION):
         found = using.completion.Complete(request, timeout=_SECONDS)
-    visitor = using.visitors.of(key.user(body.user_id), address)
+    visitor = using.visitors.of(using.catalog.get(index), key.user(body.user_id), address)
     using.offers.note(index, visitor, body.prefix, [c.text for c in found.completions])
     return Completions(completions=[Completion(text=c.text, score=c.score) for c in found.completions])
 
@@ -105,7 +105,7 @@ def suggest(key: Searcher, index: IndexName, body: Crossroads, using: Using) -> 
     session = session_for(key, found, body.session_id, body.user_id, using)
     turns = live_turns(session.log)
     search = SearchRequest(
-        scope=key.scope(index, (body.filter or "").strip()),
+        scope=found.pinned(key.scope(index, (body.filter or "").strip())),
         state=encode(turns, found, using),
         excluded_ids=[turn.like for turn in turns.values() if turn.like],
     )

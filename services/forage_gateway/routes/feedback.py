@@ -134,7 +134,8 @@ def erase_user(_: Admin, index: IndexName, user_id: DocumentId, using: Using) ->
     with calling(Service.FEEDBACK):
         erased = using.feedback.EraseUser(EraseUserRequest(index=index, user_id=user_id), timeout=_SECONDS)
     with calling(Service.COMPLETION):
-        request = ForgetVisitorRequest(index=index, visitor=using.visitors.of_user(user_id))
+        visitor = using.visitors.of_user(using.catalog.get(index), user_id)
+        request = ForgetVisitorRequest(index=index, visitor=visitor)
         using.completion.ForgetVisitor(request, timeout=_SECONDS)
     return Erased.model_validate(erased, from_attributes=True)
 

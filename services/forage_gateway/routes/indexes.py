@@ -1,20 +1,20 @@
 """Indexes and their settings."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from fastapi import Body
+from fastapi import Body, Response
+from pydantic import Field
 
 from forage.catalog import Definition, Index, IndexSettings
 from forage.errors import Code, ForageError
+from forage.rebuilds import Rebuilds, rebuilt_for
 from forage.trained.shared_store import model_store
 from forage.trained.store import SpaceName
 from forage_gateway.backends import Backends
 from forage_gateway.routes.parameters import Admin, IndexName, Using, router
 
 routes = router("indexes")
-
-# What is stored was made under these.
-_FIXED_BY_DOCUMENTS = ("id_field", "text_fields", "image_field", "text_model", "language")
 
 Settings = Annotated[IndexSettings, Body(default_factory=IndexSettings)]
 
@@ -29,6 +29,15 @@ class IndexView(IndexSettings):
     def of(cls, index: Index) -> "IndexView":
         definition = index.definition.model_dump(include={"name", "uid", "picture_model"})
         return cls(**definition, **index.settings.model_dump(), documents=index.contents.documents)
+
+
+class Changed(IndexView):
+    task_id: str | None = Field(description="Of the rebuild. Until it has succeeded, the old settings show.")
+
+
+_REBUILDS: dict[int | str, dict[str, Any]] = {
+    202: {"model": Changed, "description": "The index is being rebuilt."}
+}
 
 
 def find_or_create(name: str, settings: IndexSettings, using: Backends) -> Index:
@@ -48,45 +57,77 @@ def get_index(_: Admin, index: IndexName, using: Using) -> IndexView:
     return IndexView.of(using.catalog.get(index))
 
 
-@routes.put("/indexes/{index}")
-def put_index(_: Admin, index: IndexName, settings: Settings, using: Using) -> IndexView:
+@routes.put("/indexes/{index}", responses=_REBUILDS)
+def put_index(_: Admin, index: IndexName, settings: Settings, response: Response, using: Using) -> Changed:
     """Create the index, or replace its settings. What is left out takes its default."""
     find_or_create(index, settings, using)
-    return IndexView.of(using.catalog.update(index, lambda old: _changed(old, settings, using)))
+    return _change(index, settings, lambda _: settings, response, using)
 
 
-@routes.patch("/indexes/{index}")
-def patch_index(_: Admin, index: IndexName, settings: Settings, using: Using) -> IndexView:
+@routes.patch("/indexes/{index}", responses=_REBUILDS)
+def patch_index(_: Admin, index: IndexName, settings: Settings, response: Response, using: Using) -> Changed:
     """Change only the settings that are sent."""
 
-    def merged(old: Index) -> IndexSettings:
-        sent = settings.model_dump(exclude_unset=True) | {"models": old.settings.models | settings.models}
-        return _changed(old, old.settings.model_copy(update=sent), using)
+    def merged(old: IndexSettings) -> IndexSettings:
+        sent = settings.model_dump(exclude_unset=True) | {"models": old.models | settings.models}
+        return old.model_copy(update=sent)
 
-    return IndexView.of(using.catalog.update(index, merged))
+    return _change(index, settings, merged, response, using)
 
 
 @routes.delete("/indexes/{index}")
 def delete_index(_: Admin, index: IndexName, using: Using) -> IndexView:
     """The index is gone when this returns, and its waiting tasks are canceled."""
-    found = using.catalog.get(index)
-    using.catalog.drop(found)
-    return IndexView.of(found)
+    return IndexView.of(using.catalog.drop(index))
 
 
-def _changed(old: Index, new: IndexSettings, using: Backends) -> IndexSettings:
-    if old.contents.documents and not new.text_model:
-        new = new.model_copy(update={"text_model": old.settings.text_model})
-    new = _checked(new, old.definition.picture_model, using, known_model=old.settings.text_model)
-    fixed = [name for name in _FIXED_BY_DOCUMENTS if getattr(new, name) != getattr(old.settings, name)]
-    # The queue first: a write that leaves it has been counted by then.
-    if fixed and (old.uid in using.queue.backlog() or using.catalog.get(old.name).contents.documents):
-        raise ForageError(
-            Code.INDEX_CONFLICT,
-            f"`{fixed[0]}` is {getattr(old.settings, fixed[0])!r} and cannot change while `{old.name}` holds "
-            "documents. Create another index with the new settings and add the documents to it.",
-        )
-    return new
+def _change(
+    name: str,
+    sent: IndexSettings,
+    change: Callable[[IndexSettings], IndexSettings],
+    response: Response,
+    using: Backends,
+) -> Changed:
+    """What shaped the stored documents waits for a rebuild. The rest is in effect at once."""
+    rebuilds, wanted = Rebuilds(using.redis), None
+
+    def at_once(old: Index) -> IndexSettings:
+        nonlocal wanted
+        wanted, running = None, rebuilds.find(old.uid)
+        coming = running.applied_to(old.settings) if running else old.settings
+        new, pictures, known = change(coming), old.definition.picture_model, old.settings.text_model
+        # The queue first: a write that leaves it has been counted by then.
+        if old.uid in using.queue.backlog() or using.catalog.get(name).contents.documents:
+            _keep_fields(old, new)
+        elif not running:
+            return _checked(new, pictures, using, known)
+        if new.text_model and new.text_model != coming.text_model:
+            using.encoder.describe(new.text_model)
+        wanted = rebuilt_for(new) | {"text_model": new.text_model or coming.text_model}
+        return _checked(new.model_copy(update=rebuilt_for(old.settings)), pictures, using, known)
+
+    index = using.catalog.update(name, at_once)
+    task_id = rebuilds.ask(name, wanted, _has_new_weights(index, sent, using)) if wanted else None
+    response.status_code = 202 if task_id else 200
+    return Changed(**dict(IndexView.of(index)), task_id=task_id)
+
+
+def _keep_fields(old: Index, new: IndexSettings) -> None:
+    for name in ("id_field", "image_field"):
+        if getattr(new, name) != getattr(old.settings, name):
+            raise ForageError(
+                Code.INDEX_CONFLICT,
+                f"`{name}` is {getattr(old.settings, name)!r} and cannot change while `{old.name}` holds "
+                "documents. Create another index with the new settings and add the documents to it.",
+            )
+
+
+def _has_new_weights(index: Index, sent: IndexSettings, using: Backends) -> bool:
+    """Whether the index's own model was named, and other weights are now served under that name."""
+    space = index.contents.text_space
+    if not space or space.model != sent.text_model:
+        return False
+    return using.encoder.describe(space.model).fingerprint != space.fingerprint
 
 
 def _checked(

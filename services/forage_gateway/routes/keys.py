@@ -6,9 +6,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from forage import filters
+from forage.catalog import INDEX_NAME
 from forage_gateway.access.keys import Action, Key
 from forage_gateway.bodies import Body, Id
-from forage_gateway.routes.parameters import INDEX_NAME, Admin, Using, router
+from forage_gateway.routes.parameters import Admin, Using, router
 
 routes = router("keys")
 

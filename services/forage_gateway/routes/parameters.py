@@ -9,11 +9,10 @@ from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import AfterValidator, BaseModel
 
+from forage.catalog import INDEX_NAME
 from forage.errors import Code, ForageError
 from forage_gateway.access.keys import Action, Key
 from forage_gateway.backends import Backends
-
-INDEX_NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}"
 
 
 class Accepted(BaseModel):

@@ -45,7 +45,14 @@ class Search:
         self._address = address
 
     def run(self) -> Page:
-        return self._further_page(self._body.query_id) if self._body.query_id else self._first_page()
+        try:
+            return self._further_page(self._body.query_id) if self._body.query_id else self._first_page()
+        except ForageError:
+            asked, self._index = self._index, self._using.catalog.get(self._index.name)
+            if asked.edition == self._index.edition:
+                raise
+        # A rebuild has just ended, and retrieval refused the old model's vectors.
+        return self.run()
 
     def _first_page(self) -> Page:
         body, index, session = self._body, self._index, self._session()
@@ -53,7 +60,7 @@ class Search:
         news, user_id = NeedLog(), session.header.user_id or None
         if body.drop_turn:
             news.entries.add(dropped=body.drop_turn)
-        visitor = self._using.visitors.of(user_id, self._address)
+        visitor = self._using.visitors.of(index, user_id, self._address)
         wording, corrected, degraded = Wording(self._key, index, visitor, self._using), None, []
         if body.q and body.typos:
             try:
@@ -63,7 +70,7 @@ class Search:
         body = body.model_copy(update={"q": corrected or body.q})
         refining = bool(live_turns(log))
         with stage("turn"):
-            turn = turn_of(body, index, self._key.scope(index.name), refining, self._using)
+            turn = turn_of(body, index, index.pinned(self._key.scope(index.name)), refining, self._using)
         if turn:
             news.entries.add(turn=turn)
         turns = _turns_after(log, news)
@@ -77,7 +84,7 @@ class Search:
         if turn:
             news.entries[-1].turn.CopyFrom(turns[max(turns)])
         request = SearchRequest(
-            scope=self._key.scope(index.name, (body.filter or "").strip()),
+            scope=index.pinned(self._key.scope(index.name, (body.filter or "").strip())),
             state=state,
             excluded_ids=[turn.like for turn in turns.values() if turn.like],
             cutoff=body.cutoff,

@@ -45,22 +45,22 @@ class Cluster:
         self._frequencies = _Frequencies(client)
 
     @reaching()
-    def holds(self, uid: str) -> bool:
-        return self._client.collection_exists(_name(uid, Kind.DOCUMENTS))
+    def holds(self, store_id: str) -> bool:
+        return self._client.collection_exists(_name(store_id, Kind.DOCUMENTS))
 
     @reaching()
-    def open(self, uid: str) -> None:
+    def open(self, store_id: str) -> None:
         for kind in Kind:
-            if not self._client.collection_exists(_name(uid, kind)):
-                self._create(_name(uid, kind), [WEIGHTS, PRESENCE] if kind is Kind.DOCUMENTS else [])
+            if not self._client.collection_exists(_name(store_id, kind)):
+                self._create(_name(store_id, kind), [WEIGHTS, PRESENCE] if kind is Kind.DOCUMENTS else [])
 
     def points(self, index: Index, kind: Kind, fence: Fence | None) -> "ClusterPoints":
         return ClusterPoints(self._client, index, kind, fence, self._frequencies)
 
     @reaching()
-    def erase(self, uid: str) -> None:
+    def erase(self, store_id: str) -> None:
         for kind in Kind:
-            self._client.delete_collection(_name(uid, kind))
+            self._client.delete_collection(_name(store_id, kind))
 
     def close(self) -> None:
         self._client.close()
@@ -91,7 +91,7 @@ class ClusterPoints:
     def __init__(
         self, client: QdrantClient, index: Index, kind: Kind, fence: Fence | None, frequencies: "_Frequencies"
     ) -> None:
-        self._client, self._index, self._name = client, index, _name(index.uid, kind)
+        self._client, self._index, self._name = client, index, _name(index.store_id, kind)
         self._fence, self._frequencies = fence, frequencies
 
     # Reading
@@ -234,7 +234,7 @@ class _Frequencies:
 
     def idf(self, index: Index, dimensions: Collection[int]) -> dict[int, float]:
         """Edge's formula, for those of the dimensions that some document has."""
-        keys = [(index.uid, index.contents.revision, dimension) for dimension in (_ANY, *dimensions)]
+        keys = [(index.store_id, index.contents.revision, dimension) for dimension in (_ANY, *dimensions)]
         with self._lock, self._counted.timer:
             known = {key: self._counted[key] for key in keys if key in self._counted}
         missing = [key for key in keys if key not in known]
@@ -252,12 +252,12 @@ class _Frequencies:
 
     def _count(self, index: Index, dimension: int) -> int:
         holding = models.FieldCondition(key=_DIMENSIONS, match=models.MatchValue(value=dimension))
-        name = _name(index.uid, Kind.DOCUMENTS)
+        name = _name(index.store_id, Kind.DOCUMENTS)
         return self._client.count(name, models.Filter(must=[holding]), exact=_is_small(index)).count
 
 
-def _name(uid: str, kind: Kind) -> str:
-    return f"forage-{uid}-{kind}"
+def _name(store_id: str, kind: Kind) -> str:
+    return f"forage-{store_id}-{kind}"
 
 
 def _is_small(index: Index) -> bool:

@@ -1,4 +1,4 @@
-"""Qdrant Edge, in this process: a subfolder for each index, with a shard for each of its collections."""
+"""Qdrant Edge, in this process: a subfolder for each store, with a shard for each of its collections."""
 
 import shutil
 from collections.abc import Collection, Mapping, Sequence
@@ -50,26 +50,26 @@ class Edge:
         except Timeout:
             raise ForageError(Code.UNAVAILABLE, f"Another retrieval service has {root} open.") from None
 
-    def holds(self, uid: str) -> bool:
-        return Shard.exists(self._root / uid / Kind.DOCUMENTS)
+    def holds(self, store_id: str) -> bool:
+        return Shard.exists(self._root / store_id / Kind.DOCUMENTS)
 
-    def open(self, uid: str) -> None:
+    def open(self, store_id: str) -> None:
         for kind, config in _CONFIGS.items():
-            if (uid, kind) not in self._shards:
-                self._shards[uid, kind] = Shard(self._root / uid / kind, config)
+            if (store_id, kind) not in self._shards:
+                self._shards[store_id, kind] = Shard(self._root / store_id / kind, config)
 
     def points(self, index: Index, kind: Kind, fence: Fence | None) -> "EdgePoints":
         """The folder has one writer, so there is nobody to fence off."""
-        if shard := self._shards.get((index.uid, kind)):
+        if shard := self._shards.get((index.store_id, kind)):
             return EdgePoints(shard)
         raise closed()
 
-    def erase(self, uid: str) -> None:
+    def erase(self, store_id: str) -> None:
         for kind in Kind:
-            if shard := self._shards.pop((uid, kind), None):
+            if shard := self._shards.pop((store_id, kind), None):
                 shard.close()
-        if (self._root / uid).exists():
-            shutil.rmtree(self._root / uid)
+        if (self._root / store_id).exists():
+            shutil.rmtree(self._root / store_id)
 
     def close(self) -> None:
         for shard in self._shards.values():

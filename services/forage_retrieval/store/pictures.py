@@ -32,6 +32,12 @@ class PictureStore:
         points = self._points.get(list(keys), [part.value], [])
         return {p.id: pybase64.b64decode(p.payload[part], validate=True) for p in points if p.payload}
 
+    def whole(self, keys: Sequence[int]) -> dict[int, dict[Part, bytes]]:
+        points = self._points.get(list(keys), [part.value for part in Part], [])
+        return {
+            p.id: {part: pybase64.b64decode(p.payload[part]) for part in Part} for p in points if p.payload
+        }
+
     def delete(self, keys: Iterable[int]) -> None:
         if listed := list(keys):
             self._points.delete(listed)

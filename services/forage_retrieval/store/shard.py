@@ -4,7 +4,6 @@
 repeated on the copy, which then takes over. An open folder cannot be renamed, so a file names the live one.
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -130,18 +129,7 @@ class Shard:
             shard.close()
 
     def _point_at(self, folder: Path) -> None:
-        draft = self._root / f"{_POINTER}.new"
-        with draft.open("w") as file:
-            file.write(_Pointer(folder=folder.name).model_dump_json())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._root / _POINTER)
-        # The rename must be on disk before the old folder goes.
-        directory = os.open(self._root, os.O_RDONLY)
-        try:
-            os.fsync(directory)
-        finally:
-            os.close(directory)
+        _Pointer(folder=folder.name).write(self._root / _POINTER)
 
     def _remove_other_folders(self) -> None:
         for folder in self._root.glob("shard-*"):

@@ -20,14 +20,14 @@ class Store:
 
 
 class Engine(Protocol):
-    def holds(self, uid: str) -> bool: ...
+    def holds(self, store_id: str) -> bool: ...
 
-    def open(self, uid: str) -> None:
+    def open(self, store_id: str) -> None:
         """Create what is missing."""
 
     def points(self, index: Index, kind: Kind, fence: Fence | None) -> Points: ...
 
-    def erase(self, uid: str) -> None: ...
+    def erase(self, store_id: str) -> None: ...
 
     def close(self) -> None: ...
 
@@ -50,15 +50,15 @@ class Stores:
 
     def of(self, index: Index, fence: Fence | None = None) -> Store:
         """For one call or one write. It may remember what it has read, so the next one needs its own."""
-        if index.uid not in self._open:
+        if index.store_id not in self._open:
             self._open_once(index)
         documents, pictures = (self._engine.points(index, kind, fence) for kind in Kind)
         return Store(DocumentStore(documents), PictureStore(pictures))
 
-    def erase(self, uid: str) -> None:
+    def erase(self, store_id: str) -> None:
         with self._opening:
-            self._open.discard(uid)
-            self._engine.erase(uid)
+            self._open.discard(store_id)
+            self._engine.erase(store_id)
 
     def close(self) -> None:
         with self._opening:
@@ -66,13 +66,13 @@ class Stores:
 
     def _open_once(self, index: Index) -> None:
         with self._opening:
-            if index.uid in self._open:
+            if index.store_id in self._open:
                 return
-            if index.contents.documents and not self._engine.holds(index.uid):
+            if index.contents.documents and not self._engine.holds(index.store_id):
                 raise ForageError(
                     Code.UNAVAILABLE,
                     f"The documents of index `{index.name}` are missing. Start Forage on the data folder or "
                     "the Qdrant that belongs with this Redis, or delete the index.",
                 )
-            self._engine.open(index.uid)
-            self._open.add(index.uid)
+            self._engine.open(index.store_id)
+            self._open.add(index.store_id)

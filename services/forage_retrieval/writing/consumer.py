@@ -1,6 +1,7 @@
 """Drains the write queue: one thread for each index that has work, so that none waits for another.
 
-Every replica runs this. The one that holds an index's lease applies its writes, in their order.
+Every replica runs this. The one that holds an index's lease applies its writes, in their order, and
+between them takes the steps of its rebuild.
 """
 
 import logging
@@ -20,11 +21,15 @@ from forage.write_queue import Write, WriteQueue
 from forage_retrieval.store.collection import Fence
 from forage_retrieval.store.stores import Stores
 from forage_retrieval.writing.indexer import Indexer, Tools
+from forage_retrieval.writing.pause import Pauses
+from forage_retrieval.writing.rebuilder import Rebuilder
 
 log = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 0.5
 _MOST_WORKERS = 4
+# Writes go before a rebuild, but for no longer than this at a stretch.
+_WRITING_SECONDS = 2
 # Below this many changes, scanning every vector is about as quick as the graph, and exact.
 _CHANGES_TO_OPTIMISE = 25_000
 # Each run copies the whole store, so runs grow rarer as it grows.
@@ -32,8 +37,11 @@ _SHARE_TO_OPTIMISE = 0.25
 
 
 class Consumer:
-    def __init__(self, queue: WriteQueue, stores: Stores, tools: Tools) -> None:
+    def __init__(
+        self, queue: WriteQueue, stores: Stores, tools: Tools, rebuilder: Rebuilder, pauses: Pauses
+    ) -> None:
         self._queue, self._stores, self._tools = queue, stores, tools
+        self._rebuilder, self._rebuilds, self._pauses = rebuilder, rebuilder.rebuilds, pauses
         self._workers: dict[str, tuple[threading.Thread, Lease]] = {}
         self._applying = threading.Semaphore(_MOST_WORKERS)
 
@@ -58,13 +66,14 @@ class Consumer:
                 lease.renew()
         for uid in set(catalog.dropped()) - self._workers.keys():
             self._start(uid, partial(self._erase, uid))
-        if waiting := self._queue.backlog().keys() - self._workers.keys():
+        busy = self._queue.backlog().keys() | self._rebuilds.uids() | catalog.retired().keys()
+        if waiting := busy - self._workers.keys():
             names = {index.uid: index.name for index in catalog.all()}
             for uid in waiting:
                 if uid in names:
                     self._start(uid, partial(self._drain, names[uid], uid))
                 else:
-                    self._start(uid, partial(self._queue.cancel_all, uid))
+                    self._start(uid, partial(self._wind_up, uid))
 
     def _start(self, uid: str, job: Callable[[Lease], None]) -> None:
         """Unless another replica is at work on the index."""
@@ -88,13 +97,33 @@ class Consumer:
         self._tools.changes.forget(uid)
         self._tools.catalog.forget(uid)
 
+    def _wind_up(self, uid: str, lease: Lease) -> None:
+        """What is left of an index that is not in the catalog."""
+        self._queue.cancel_all(uid, lease)
+        if rebuild := self._rebuilds.find(uid):
+            self._rebuilds.abandon(rebuild, None, lease)
+        self._erase_retired(uid)
+
+    def _erase_retired(self, uid: str) -> None:
+        for store_id in self._tools.catalog.retired().get(uid, ()):
+            self._stores.erase(store_id)
+            self._tools.catalog.forget_store(uid, store_id)
+
     def _drain(self, name: str, uid: str, lease: Lease) -> None:
+        stepped = time.monotonic()
         while True:
-            # The write first: settings cannot change while one waits.
+            self._erase_retired(uid)
+            # The write first: while one waits, settings change only by this thread's swap.
             write = self._queue.peek(uid)
             index = self._tools.catalog.find(name)
             if not index or index.uid != uid:
                 return
+            rebuild = self._rebuilds.find(uid)
+            if rebuild and (not write or time.monotonic() - stepped > _WRITING_SECONDS):
+                with self._applying, following(rebuild.task_id):
+                    self._rebuilder.step(index, rebuild, lease)
+                stepped = time.monotonic()
+                continue
             if write:
                 with self._applying, following(write.task_id):
                     self._apply(index, write, lease)
@@ -120,6 +149,7 @@ class Consumer:
             self._queue.fail(index.uid, write, ForageError(Code.INTERNAL, cause), lease)
         else:
             self._queue.settle(index.uid, write, outcome, lease)
+            self._pauses.wait_out(index.uid)
 
     def _optimise(self, index: Index, lease: Lease, idle: bool) -> bool:
         """Build the vector graph and win back deleted documents' room. Says whether that is under way."""
@@ -134,7 +164,7 @@ class Consumer:
                 _CHANGES_TO_OPTIMISE, _SHARE_TO_OPTIMISE * contents.documents
             ):
                 with lease.transaction() as pipe:
-                    Catalog(pipe).save_contents(index.uid, contents.model_copy(update={"changes": 0}))
+                    Catalog(pipe).save_contents(index.store_id, contents.model_copy(update={"changes": 0}))
                 shard.start_optimising()
         except OSError:
             log.exception(

@@ -56,9 +56,7 @@ class Draft:
                 f"The searched fields hold {characters:,} characters; the limit is {MAX_CHARACTERS:,}. "
                 "Split the document.",
             )
-        self.values: dict[str, list[Scalar]] = defaultdict(list)
-        for field, _, value in leaves(fields):
-            self.values[field].append(value)
+        self.values = values_of(fields)
         self._passages = passages_of(self.texts)
         self._text_digest = _digest(orjson.dumps([passage.reading for passage in self._passages]))
 
@@ -105,6 +103,13 @@ class Draft:
             text_vectors=text_vectors,
             picture_vector=picture_vector,
         )
+
+
+def values_of(fields: Mapping[str, Any]) -> dict[str, list[Scalar]]:
+    values = defaultdict(list)
+    for field, _, value in leaves(fields):
+        values[field].append(value)
+    return values
 
 
 def _stacked(vectors: list[Floats]) -> tuple[Floats | None, list[int | None]]:

@@ -254,4 +254,4 @@ class Indexer:
     def _publish(self, **changes: object) -> None:
         self._contents = self._contents.model_copy(update=changes)
         with self._lease.transaction() as pipe:
-            Catalog(pipe).save_contents(self._index.uid, self._contents)
+            Catalog(pipe).save_contents(self._index.store_id, self._contents)

@@ -8,6 +8,7 @@ from redis import Redis
 from redis.client import Pipeline
 from redis.lock import Lock
 
+from forage.catalog import Index
 from forage.errors import Code, ForageError
 from forage.stored import Stored
 from forage.tasks import Failure, Status, Tasks
@@ -37,6 +38,10 @@ class Job(Stored):
     @property
     def model_id(self) -> str:
         return f"{self.plan.model}-{self.task_id[:12]}"
+
+    def is_for(self, index: Index) -> bool:
+        """Not once that has been deleted or rebuilt, for the job would read vectors of two spaces."""
+        return self.version.startswith(f"{index.edition}.")
 
 
 class Jobs:

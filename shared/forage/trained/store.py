@@ -15,7 +15,7 @@ from forage.stored import Stored
 from forage.trained.request import Plan, Role
 
 _MANIFEST = "manifest.json"
-_ID = re.compile(r"[a-z0-9-]{1,64}")
+MODEL_ID = re.compile(r"[a-z0-9-]{1,64}")
 
 
 SpaceName = Literal["text", "picture"]
@@ -76,7 +76,7 @@ class ModelStore:
         return self._root / model_id
 
     def find(self, model_id: str) -> Manifest | None:
-        if not _ID.fullmatch(model_id):
+        if not MODEL_ID.fullmatch(model_id):
             return None
         try:
             return Manifest.load((self.folder(model_id) / _MANIFEST).read_bytes())

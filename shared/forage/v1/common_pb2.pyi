@@ -111,12 +111,15 @@ class Scope(_message.Message):
     FILTERS_FIELD_NUMBER: _builtins.int
     DISPLAYED_ONLY_FIELD_NUMBER: _builtins.int
     KEY_FILTER_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
     index: _builtins.str
     """The index's name."""
     displayed_only: _builtins.bool
     """Whether the caller is held to the index's `displayed_fields`, in what it reads, filters, counts and sorts."""
     key_filter: _builtins.str
     """The key's own filter. It binds like `filters`, but may name fields that are not displayed."""
+    edition: _builtins.str
+    """From a caller that holds vectors of the index. The call is refused once the index has another edition."""
     @_builtins.property
     def filters(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Filter expressions, all of which must hold: the key's and the request's."""
@@ -128,10 +131,11 @@ class Scope(_message.Message):
         filters: _abc.Iterable[_builtins.str] | None = ...,
         displayed_only: _builtins.bool = ...,
         key_filter: _builtins.str = ...,
+        edition: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["displayed_only", b"displayed_only", "filters", b"filters", "index", b"index", "key_filter", b"key_filter"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["displayed_only", b"displayed_only", "edition", b"edition", "filters", b"filters", "index", b"index", "key_filter", b"key_filter"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

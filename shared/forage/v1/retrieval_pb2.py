@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from forage.v1 import backup_pb2 as forage_dot_v1_dot_backup__pb2
 from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66orage/v1/retrieval.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\",\n\x07SortKey\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x12\n\ndescending\x18\x02 \x01(\x08\"K\n\tPlacement\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12#\n\x05parts\x18\x03 \x03(\x0b\x32\x14.forage.v1.ScorePart\"\x1b\n\x0cPictureOrder\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\xaf\x02\n\rSearchRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.forage.v1.State\x12\x14\n\x0c\x65xcluded_ids\x18\x03 \x03(\t\x12\x0e\n\x06\x63utoff\x18\x04 \x01(\x08\x12 \n\x04sort\x18\x05 \x03(\x0b\x32\x12.forage.v1.SortKey\x12\x0e\n\x06\x66\x61\x63\x65ts\x18\x06 \x03(\t\x12\x0e\n\x06offset\x18\x07 \x01(\r\x12\r\n\x05limit\x18\x08 \x01(\r\x12$\n\x06placed\x18\t \x03(\x0b\x32\x14.forage.v1.Placement\x12\x0f\n\x07\x65xplain\x18\n \x01(\x08\x12.\n\rpicture_order\x18\x0b \x01(\x0b\x32\x17.forage.v1.PictureOrder\"*\n\nFacetCount\x12\r\n\x05value\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\"=\n\x05\x46\x61\x63\x65t\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12%\n\x06\x63ounts\x18\x02 \x03(\x0b\x32\x15.forage.v1.FacetCount\"\xa9\x01\n\x0eSearchResponse\x12(\n\ncandidates\x18\x01 \x03(\x0b\x32\x14.forage.v1.Candidate\x12$\n\x06placed\x18\x02 \x03(\x0b\x32\x14.forage.v1.Placement\x12\r\n\x05total\x18\x03 \x01(\x04\x12\x16\n\x0etotal_is_exact\x18\x04 \x01(\x08\x12 \n\x06\x66\x61\x63\x65ts\x18\x05 \x03(\x0b\x32\x10.forage.v1.Facet\"b\n\x07Include\x12\x10\n\x08\x64ocument\x18\x01 \x01(\x08\x12\x0f\n\x07vectors\x18\x02 \x01(\x08\x12\x11\n\tthumbnail\x18\x03 \x01(\x08\x12\x0f\n\x07patches\x18\x04 \x01(\x08\x12\x10\n\x08passages\x18\x05 \x01(\x08\"U\n\x07Passage\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x1d\n\x04span\x18\x02 \x01(\x0b\x32\x0f.forage.v1.Span\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06vector\x18\x04 \x01(\x0c\"\xb0\x02\n\x0eStoredDocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x64ocument\x18\x02 \x01(\x0c\x12\x13\n\x0btext_vector\x18\x03 \x01(\x0c\x12\x16\n\x0epicture_vector\x18\x04 \x01(\x0c\x12\x11\n\tthumbnail\x18\x05 \x01(\x0c\x12\x0f\n\x07patches\x18\x06 \x01(\x0c\x12$\n\x08passages\x18\x07 \x03(\x0b\x32\x12.forage.v1.Passage\x12\r\n\x05width\x18\x08 \x01(\r\x12\x0e\n\x06height\x18\t \x01(\r\x12\x39\n\x08\x66\x65\x61tures\x18\n \x03(\x0b\x32\'.forage.v1.StoredDocument.FeaturesEntry\x1a/\n\rFeaturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"h\n\x13GetDocumentsRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12#\n\x07include\x18\x03 \x01(\x0b\x32\x12.forage.v1.Include\"D\n\x14GetDocumentsResponse\x12,\n\tdocuments\x18\x01 \x03(\x0b\x32\x19.forage.v1.StoredDocument\"^\n\x16StreamDocumentsRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.forage.v1.Include\"G\n\x17StreamDocumentsResponse\x12,\n\tdocuments\x18\x01 \x03(\x0b\x32\x19.forage.v1.StoredDocument2\x8d\x02\n\x10RetrievalService\x12\x42\n\x06Search\x12\x18.forage.v1.SearchRequest\x1a\x19.forage.v1.SearchResponse\"\x03\x90\x02\x01\x12T\n\x0cGetDocuments\x12\x1e.forage.v1.GetDocumentsRequest\x1a\x1f.forage.v1.GetDocumentsResponse\"\x03\x90\x02\x01\x12_\n\x0fStreamDocuments\x12!.forage.v1.StreamDocumentsRequest\x1a\".forage.v1.StreamDocumentsResponse\"\x03\x90\x02\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66orage/v1/retrieval.proto\x12\tforage.v1\x1a\x16\x66orage/v1/backup.proto\x1a\x16\x66orage/v1/common.proto\",\n\x07SortKey\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x12\n\ndescending\x18\x02 \x01(\x08\"K\n\tPlacement\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12#\n\x05parts\x18\x03 \x03(\x0b\x32\x14.forage.v1.ScorePart\"\x1b\n\x0cPictureOrder\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\xaf\x02\n\rSearchRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x1f\n\x05state\x18\x02 \x01(\x0b\x32\x10.forage.v1.State\x12\x14\n\x0c\x65xcluded_ids\x18\x03 \x03(\t\x12\x0e\n\x06\x63utoff\x18\x04 \x01(\x08\x12 \n\x04sort\x18\x05 \x03(\x0b\x32\x12.forage.v1.SortKey\x12\x0e\n\x06\x66\x61\x63\x65ts\x18\x06 \x03(\t\x12\x0e\n\x06offset\x18\x07 \x01(\r\x12\r\n\x05limit\x18\x08 \x01(\r\x12$\n\x06placed\x18\t \x03(\x0b\x32\x14.forage.v1.Placement\x12\x0f\n\x07\x65xplain\x18\n \x01(\x08\x12.\n\rpicture_order\x18\x0b \x01(\x0b\x32\x17.forage.v1.PictureOrder\"*\n\nFacetCount\x12\r\n\x05value\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\"=\n\x05\x46\x61\x63\x65t\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12%\n\x06\x63ounts\x18\x02 \x03(\x0b\x32\x15.forage.v1.FacetCount\"\xa9\x01\n\x0eSearchResponse\x12(\n\ncandidates\x18\x01 \x03(\x0b\x32\x14.forage.v1.Candidate\x12$\n\x06placed\x18\x02 \x03(\x0b\x32\x14.forage.v1.Placement\x12\r\n\x05total\x18\x03 \x01(\x04\x12\x16\n\x0etotal_is_exact\x18\x04 \x01(\x08\x12 \n\x06\x66\x61\x63\x65ts\x18\x05 \x03(\x0b\x32\x10.forage.v1.Facet\"b\n\x07Include\x12\x10\n\x08\x64ocument\x18\x01 \x01(\x08\x12\x0f\n\x07vectors\x18\x02 \x01(\x08\x12\x11\n\tthumbnail\x18\x03 \x01(\x08\x12\x0f\n\x07patches\x18\x04 \x01(\x08\x12\x10\n\x08passages\x18\x05 \x01(\x08\"U\n\x07Passage\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x1d\n\x04span\x18\x02 \x01(\x0b\x32\x0f.forage.v1.Span\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06vector\x18\x04 \x01(\x0c\"\xb0\x02\n\x0eStoredDocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x64ocument\x18\x02 \x01(\x0c\x12\x13\n\x0btext_vector\x18\x03 \x01(\x0c\x12\x16\n\x0epicture_vector\x18\x04 \x01(\x0c\x12\x11\n\tthumbnail\x18\x05 \x01(\x0c\x12\x0f\n\x07patches\x18\x06 \x01(\x0c\x12$\n\x08passages\x18\x07 \x03(\x0b\x32\x12.forage.v1.Passage\x12\r\n\x05width\x18\x08 \x01(\r\x12\x0e\n\x06height\x18\t \x01(\r\x12\x39\n\x08\x66\x65\x61tures\x18\n \x03(\x0b\x32\'.forage.v1.StoredDocument.FeaturesEntry\x1a/\n\rFeaturesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"h\n\x13GetDocumentsRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0b\n\x03ids\x18\x02 \x03(\t\x12#\n\x07include\x18\x03 \x01(\x0b\x32\x12.forage.v1.Include\"D\n\x14GetDocumentsResponse\x12,\n\tdocuments\x18\x01 \x03(\x0b\x32\x19.forage.v1.StoredDocument\"^\n\x16StreamDocumentsRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.forage.v1.Include\"G\n\x17StreamDocumentsResponse\x12,\n\tdocuments\x18\x01 \x03(\x0b\x32\x19.forage.v1.StoredDocument\"#\n\x12\x45xportIndexRequest\x12\r\n\x05index\x18\x01 \x01(\t\"d\n\x13\x45xportIndexResponse\x12\'\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x18.forage.v1.DocumentBatch\x12\x12\n\ndefinition\x18\x02 \x01(\t\x12\x10\n\x08\x63ontents\x18\x03 \x01(\t\"g\n\x16ImportDocumentsRequest\x12\x12\n\ndefinition\x18\x01 \x01(\t\x12\x10\n\x08\x63ontents\x18\x02 \x01(\t\x12\'\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x18.forage.v1.DocumentBatch\"\x19\n\x17ImportDocumentsResponse2\xbc\x03\n\x10RetrievalService\x12\x42\n\x06Search\x12\x18.forage.v1.SearchRequest\x1a\x19.forage.v1.SearchResponse\"\x03\x90\x02\x01\x12T\n\x0cGetDocuments\x12\x1e.forage.v1.GetDocumentsRequest\x1a\x1f.forage.v1.GetDocumentsResponse\"\x03\x90\x02\x01\x12_\n\x0fStreamDocuments\x12!.forage.v1.StreamDocumentsRequest\x1a\".forage.v1.StreamDocumentsResponse\"\x03\x90\x02\x01\x30\x01\x12S\n\x0b\x45xportIndex\x12\x1d.forage.v1.ExportIndexRequest\x1a\x1e.forage.v1.ExportIndexResponse\"\x03\x90\x02\x01\x30\x01\x12X\n\x0fImportDocuments\x12!.forage.v1.ImportDocumentsRequest\x1a\".forage.v1.ImportDocumentsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,36 +41,46 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RETRIEVALSERVICE'].methods_by_name['GetDocuments']._serialized_options = b'\220\002\001'
   _globals['_RETRIEVALSERVICE'].methods_by_name['StreamDocuments']._loaded_options = None
   _globals['_RETRIEVALSERVICE'].methods_by_name['StreamDocuments']._serialized_options = b'\220\002\001'
-  _globals['_SORTKEY']._serialized_start=64
-  _globals['_SORTKEY']._serialized_end=108
-  _globals['_PLACEMENT']._serialized_start=110
-  _globals['_PLACEMENT']._serialized_end=185
-  _globals['_PICTUREORDER']._serialized_start=187
-  _globals['_PICTUREORDER']._serialized_end=214
-  _globals['_SEARCHREQUEST']._serialized_start=217
-  _globals['_SEARCHREQUEST']._serialized_end=520
-  _globals['_FACETCOUNT']._serialized_start=522
-  _globals['_FACETCOUNT']._serialized_end=564
-  _globals['_FACET']._serialized_start=566
-  _globals['_FACET']._serialized_end=627
-  _globals['_SEARCHRESPONSE']._serialized_start=630
-  _globals['_SEARCHRESPONSE']._serialized_end=799
-  _globals['_INCLUDE']._serialized_start=801
-  _globals['_INCLUDE']._serialized_end=899
-  _globals['_PASSAGE']._serialized_start=901
-  _globals['_PASSAGE']._serialized_end=986
-  _globals['_STOREDDOCUMENT']._serialized_start=989
-  _globals['_STOREDDOCUMENT']._serialized_end=1293
-  _globals['_STOREDDOCUMENT_FEATURESENTRY']._serialized_start=1246
-  _globals['_STOREDDOCUMENT_FEATURESENTRY']._serialized_end=1293
-  _globals['_GETDOCUMENTSREQUEST']._serialized_start=1295
-  _globals['_GETDOCUMENTSREQUEST']._serialized_end=1399
-  _globals['_GETDOCUMENTSRESPONSE']._serialized_start=1401
-  _globals['_GETDOCUMENTSRESPONSE']._serialized_end=1469
-  _globals['_STREAMDOCUMENTSREQUEST']._serialized_start=1471
-  _globals['_STREAMDOCUMENTSREQUEST']._serialized_end=1565
-  _globals['_STREAMDOCUMENTSRESPONSE']._serialized_start=1567
-  _globals['_STREAMDOCUMENTSRESPONSE']._serialized_end=1638
-  _globals['_RETRIEVALSERVICE']._serialized_start=1641
-  _globals['_RETRIEVALSERVICE']._serialized_end=1910
+  _globals['_RETRIEVALSERVICE'].methods_by_name['ExportIndex']._loaded_options = None
+  _globals['_RETRIEVALSERVICE'].methods_by_name['ExportIndex']._serialized_options = b'\220\002\001'
+  _globals['_SORTKEY']._serialized_start=88
+  _globals['_SORTKEY']._serialized_end=132
+  _globals['_PLACEMENT']._serialized_start=134
+  _globals['_PLACEMENT']._serialized_end=209
+  _globals['_PICTUREORDER']._serialized_start=211
+  _globals['_PICTUREORDER']._serialized_end=238
+  _globals['_SEARCHREQUEST']._serialized_start=241
+  _globals['_SEARCHREQUEST']._serialized_end=544
+  _globals['_FACETCOUNT']._serialized_start=546
+  _globals['_FACETCOUNT']._serialized_end=588
+  _globals['_FACET']._serialized_start=590
+  _globals['_FACET']._serialized_end=651
+  _globals['_SEARCHRESPONSE']._serialized_start=654
+  _globals['_SEARCHRESPONSE']._serialized_end=823
+  _globals['_INCLUDE']._serialized_start=825
+  _globals['_INCLUDE']._serialized_end=923
+  _globals['_PASSAGE']._serialized_start=925
+  _globals['_PASSAGE']._serialized_end=1010
+  _globals['_STOREDDOCUMENT']._serialized_start=1013
+  _globals['_STOREDDOCUMENT']._serialized_end=1317
+  _globals['_STOREDDOCUMENT_FEATURESENTRY']._serialized_start=1270
+  _globals['_STOREDDOCUMENT_FEATURESENTRY']._serialized_end=1317
+  _globals['_GETDOCUMENTSREQUEST']._serialized_start=1319
+  _globals['_GETDOCUMENTSREQUEST']._serialized_end=1423
+  _globals['_GETDOCUMENTSRESPONSE']._serialized_start=1425
+  _globals['_GETDOCUMENTSRESPONSE']._serialized_end=1493
+  _globals['_STREAMDOCUMENTSREQUEST']._serialized_start=1495
+  _globals['_STREAMDOCUMENTSREQUEST']._serialized_end=1589
+  _globals['_STREAMDOCUMENTSRESPONSE']._serialized_start=1591
+  _globals['_STREAMDOCUMENTSRESPONSE']._serialized_end=1662
+  _globals['_EXPORTINDEXREQUEST']._serialized_start=1664
+  _globals['_EXPORTINDEXREQUEST']._serialized_end=1699
+  _globals['_EXPORTINDEXRESPONSE']._serialized_start=1701
+  _globals['_EXPORTINDEXRESPONSE']._serialized_end=1801
+  _globals['_IMPORTDOCUMENTSREQUEST']._serialized_start=1803
+  _globals['_IMPORTDOCUMENTSREQUEST']._serialized_end=1906
+  _globals['_IMPORTDOCUMENTSRESPONSE']._serialized_start=1908
+  _globals['_IMPORTDOCUMENTSRESPONSE']._serialized_end=1933
+  _globals['_RETRIEVALSERVICE']._serialized_start=1936
+  _globals['_RETRIEVALSERVICE']._serialized_end=2380
 # @@protoc_insertion_point(module_scope)

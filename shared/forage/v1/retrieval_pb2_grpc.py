@@ -50,6 +50,16 @@ class RetrievalServiceStub:
                 request_serializer=forage_dot_v1_dot_retrieval__pb2.StreamDocumentsRequest.SerializeToString,
                 response_deserializer=forage_dot_v1_dot_retrieval__pb2.StreamDocumentsResponse.FromString,
                 _registered_method=True)
+        self.ExportIndex = channel.unary_stream(
+                '/forage.v1.RetrievalService/ExportIndex',
+                request_serializer=forage_dot_v1_dot_retrieval__pb2.ExportIndexRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_retrieval__pb2.ExportIndexResponse.FromString,
+                _registered_method=True)
+        self.ImportDocuments = channel.unary_unary(
+                '/forage.v1.RetrievalService/ImportDocuments',
+                request_serializer=forage_dot_v1_dot_retrieval__pb2.ImportDocumentsRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_retrieval__pb2.ImportDocumentsResponse.FromString,
+                _registered_method=True)
 
 
 class RetrievalServiceServicer:
@@ -75,6 +85,20 @@ class RetrievalServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportIndex(self, request, context):
+        """A whole index for a backup, as it stood at some moment during the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportDocuments(self, request, context):
+        """Fills the store of an index that is being restored, and that is not in the catalog yet.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RetrievalServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -92,6 +116,16 @@ def add_RetrievalServiceServicer_to_server(servicer, server):
                     servicer.StreamDocuments,
                     request_deserializer=forage_dot_v1_dot_retrieval__pb2.StreamDocumentsRequest.FromString,
                     response_serializer=forage_dot_v1_dot_retrieval__pb2.StreamDocumentsResponse.SerializeToString,
+            ),
+            'ExportIndex': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportIndex,
+                    request_deserializer=forage_dot_v1_dot_retrieval__pb2.ExportIndexRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_retrieval__pb2.ExportIndexResponse.SerializeToString,
+            ),
+            'ImportDocuments': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportDocuments,
+                    request_deserializer=forage_dot_v1_dot_retrieval__pb2.ImportDocumentsRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_retrieval__pb2.ImportDocumentsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -176,6 +210,60 @@ class RetrievalService:
             '/forage.v1.RetrievalService/StreamDocuments',
             forage_dot_v1_dot_retrieval__pb2.StreamDocumentsRequest.SerializeToString,
             forage_dot_v1_dot_retrieval__pb2.StreamDocumentsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportIndex(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/forage.v1.RetrievalService/ExportIndex',
+            forage_dot_v1_dot_retrieval__pb2.ExportIndexRequest.SerializeToString,
+            forage_dot_v1_dot_retrieval__pb2.ExportIndexResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportDocuments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/forage.v1.RetrievalService/ImportDocuments',
+            forage_dot_v1_dot_retrieval__pb2.ImportDocumentsRequest.SerializeToString,
+            forage_dot_v1_dot_retrieval__pb2.ImportDocumentsResponse.FromString,
             options,
             channel_credentials,
             insecure,

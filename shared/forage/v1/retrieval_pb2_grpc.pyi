@@ -37,6 +37,10 @@ class RetrievalServiceStub:
     GetDocuments: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentsRequest, _retrieval_pb2.GetDocumentsResponse]
     StreamDocuments: _grpc.UnaryStreamMultiCallable[_retrieval_pb2.StreamDocumentsRequest, _retrieval_pb2.StreamDocumentsResponse]
     """Every document in the scope, a batch at a time, in no useful order."""
+    ExportIndex: _grpc.UnaryStreamMultiCallable[_retrieval_pb2.ExportIndexRequest, _retrieval_pb2.ExportIndexResponse]
+    """A whole index for a backup, as it stood at some moment during the call."""
+    ImportDocuments: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ImportDocumentsRequest, _retrieval_pb2.ImportDocumentsResponse]
+    """Fills the store of an index that is being restored, and that is not in the catalog yet."""
 
 @_typing.type_check_only
 class RetrievalServiceAsyncStub(RetrievalServiceStub):
@@ -47,6 +51,10 @@ class RetrievalServiceAsyncStub(RetrievalServiceStub):
     GetDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.GetDocumentsRequest, _retrieval_pb2.GetDocumentsResponse]  # type: ignore[assignment]
     StreamDocuments: _aio.UnaryStreamMultiCallable[_retrieval_pb2.StreamDocumentsRequest, _retrieval_pb2.StreamDocumentsResponse]  # type: ignore[assignment]
     """Every document in the scope, a batch at a time, in no useful order."""
+    ExportIndex: _aio.UnaryStreamMultiCallable[_retrieval_pb2.ExportIndexRequest, _retrieval_pb2.ExportIndexResponse]  # type: ignore[assignment]
+    """A whole index for a backup, as it stood at some moment during the call."""
+    ImportDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ImportDocumentsRequest, _retrieval_pb2.ImportDocumentsResponse]  # type: ignore[assignment]
+    """Fills the store of an index that is being restored, and that is not in the catalog yet."""
 
 class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
     """The index, and ranking against a state. Writes do not come this way: they come through the queue in Redis."""
@@ -72,5 +80,21 @@ class RetrievalServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_retrieval_pb2.StreamDocumentsResponse], _abc.AsyncIterator[_retrieval_pb2.StreamDocumentsResponse]]:
         """Every document in the scope, a batch at a time, in no useful order."""
+
+    @_abc_1.abstractmethod
+    def ExportIndex(
+        self,
+        request: _retrieval_pb2.ExportIndexRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_retrieval_pb2.ExportIndexResponse], _abc.AsyncIterator[_retrieval_pb2.ExportIndexResponse]]:
+        """A whole index for a backup, as it stood at some moment during the call."""
+
+    @_abc_1.abstractmethod
+    def ImportDocuments(
+        self,
+        request: _retrieval_pb2.ImportDocumentsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.ImportDocumentsResponse, _abc.Awaitable[_retrieval_pb2.ImportDocumentsResponse]]:
+        """Fills the store of an index that is being restored, and that is not in the catalog yet."""
 
 def add_RetrievalServiceServicer_to_server(servicer: RetrievalServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,1 @@
+"""Taking a backup of the whole server, and restoring one."""

@@ -1,0 +1,1 @@
+"""Moves an index out of its store and into another, for backups."""

@@ -1,0 +1,1 @@
+"""Backups: the file, and the records in Redis that go into it."""
