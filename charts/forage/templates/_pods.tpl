@@ -27,7 +27,14 @@ imagePullSecrets: {{ toJson .root.Values.imagePullSecrets }}
 {{- define "forage.containerBasics" -}}
 image: {{ .values.image | default .root.Values.image | quote }}
 imagePullPolicy: {{ .root.Values.imagePullPolicy }}
-resources: {{ toJson .values.resources }}
+{{- /* Quantities are quoted, for the gateway's client takes no numbers in a Job. */}}
+resources:
+  {{- range $bound, $quantities := .values.resources }}
+  {{ $bound }}:
+    {{- range $resource, $quantity := $quantities }}
+    {{ $resource }}: {{ toJson $quantity | trimAll "\"" | quote }}
+    {{- end }}
+  {{- end }}
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true

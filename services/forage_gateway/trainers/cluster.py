@@ -12,6 +12,7 @@ from typing import Any
 import orjson
 import yaml
 from kubernetes import client, config
+from pydantic import ValidationError
 from urllib3.exceptions import HTTPError
 
 from forage.errors import Code, ForageError
@@ -48,6 +49,8 @@ class ClusterTrainer:
             self._create(job)
             self._follow(job, is_wanted)
             self._next_sweep = 0
+        except ValidationError as error:
+            self._fail(job, f"The training's Job is malformed: {error}")
         except (client.ApiException, HTTPError) as error:
             if isinstance(error, client.ApiException) and error.status in _REFUSALS:
                 self._fail(
