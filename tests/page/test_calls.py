@@ -11,6 +11,7 @@ from forage_cli.serving.stack import way_in
 from forage_gateway.access.keys import Keys
 from tests.api import Index, bearer, encoded, ok, refusal
 from tests.samples import shape
+from tests.stack import eventually
 
 
 @pytest.mark.parametrize("path", ["/", "/page/index.html", "/page/main.js", "/page/logo.svg"])
@@ -41,7 +42,8 @@ def test_a_new_admin_key_signs_everyone_out(stack):
 
 
 def test_a_link_is_printed_to_a_terminal_and_never_to_a_log(stack, monkeypatch):
-    assert "forage link" in stack.log and "#code=" not in stack.log
+    eventually(lambda: "forage link" in stack.log)
+    assert "#code=" not in stack.log
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     url, code = way_in(Settings(data=stack.data, admin_key=stack.key), stack.url).split("/#code=")
     assert url == stack.url

@@ -68,8 +68,13 @@ def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str
                 supervisor.restarting = state.ready = True
                 publish(state.pids)
                 _greet(settings, state.url)
+                # The demo's few files are worth waiting for. A user's folder may take hours.
+                if not searches:
+                    _invite(settings, state.url)
                 if folder:
                     _index(supervisor, settings, folder.absolute(), searches)
+                if searches:
+                    _invite(settings, state.url)
                 supervisor.wait_until(lambda: False)
             except Interrupted:
                 say("Stopping.")
@@ -131,11 +136,14 @@ def _start(supervisor: Supervisor, settings: Settings, servers: list[PrivateRedi
 def _greet(settings: Settings, url: str) -> None:
     key = "the value of FORAGE_ADMIN_KEY" if settings.admin_key else f"run {_command_line(settings, 'key')}"
     say(f"Forage is ready at {url}", "bold green")
-    say(f"  Web page       {way_in(settings, url)}")
     say(f"  API reference  {url}/docs")
     say(f"  Admin key      {key}")
     say(f"  Data           {settings.data}")
     say("Ctrl-C stops it.", "dim")
+
+
+def _invite(settings: Settings, url: str) -> None:
+    say(f"The web page: {way_in(settings, url)}", "bold")
 
 
 def way_in(settings: Settings, url: str) -> str:
