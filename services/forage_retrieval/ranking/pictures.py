@@ -34,7 +34,8 @@ _CHANGE_IN_PROBE = 3
 
 class PictureRanker:
     def __init__(self, view: View, where: Where, space: PictureSpace) -> None:
-        self._store, self._where, self._space = view.store, where, space
+        self._store, self._where = view.store, where
+        self._name = picture_vectors(space)
         self._background, self._mean = unpack(space.background), unpack(space.mean)
 
     def evidence(self, state: State) -> Evidence:
@@ -129,29 +130,27 @@ class PictureRanker:
         return [Part("patches", v.turns, column) for v, column in zip(vectors, values.T, strict=True)]
 
     def _cells(self, example: StateVector) -> Floats | None:
-        """None for a stored example that has been deleted since."""
-        stored = self._store.pictures.get(
-            [key_of(example.like)] if example.like else [], pictures.Part.PATCHES
-        )
-        data = example.patches or next(iter(stored.values()), None)
-        return cells_in(PatchMap.from_bytes(data), example.box if example.region else None) if data else None
+        patches = patches_of(example, self._store)
+        return cells_in(patches, example.box if example.region else None) if patches else None
 
     def _phrase_probe(self, direction: bytes) -> Floats:
         return unpack(direction) - _CENTRING * self._background
 
     def _nearest(self, probe: Floats) -> tuple[Keys, Floats]:
-        found = self._store.documents.nearest(picture_vectors(self._space), probe, self._where, DEPTH + 1)
+        found = self._store.documents.nearest(self._name, probe, self._where, DEPTH + 1)
         order = found.keys.argsort()
         return found.keys[order], found.values[order]
 
     def _similarities(self, probe: Floats, keys: Keys) -> Floats:
-        return similarities(self._store, self._space, probe, keys)
+        found = self._store.documents.nearest(self._name, probe, [Among(keys.tolist())], len(keys))
+        return spread(found, keys)
 
 
-def similarities(store: Store, space: PictureSpace, probe: Floats, keys: Keys) -> Floats:
-    """The probe's product with each whole picture, for sorted keys."""
-    found = store.documents.nearest(picture_vectors(space), probe, [Among(keys.tolist())], len(keys))
-    return spread(found, keys)
+def patches_of(example: StateVector, store: Store) -> PatchMap | None:
+    """None for a stored example that has been deleted since."""
+    stored = store.pictures.get([key_of(example.like)] if example.like else [], pictures.Part.PATCHES)
+    data = example.patches or next(iter(stored.values()), None)
+    return PatchMap.from_bytes(data) if data else None
 
 
 def _as_said(cosines: Floats) -> Floats:

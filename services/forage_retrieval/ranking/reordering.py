@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forage.catalog import PictureSpace
+from forage.hilbert.state import wanted_in_pictures
 from forage.patch_map import PatchMap
 from forage.trained.chosen import Chosen
-from forage.trained.reorderer import DEPTHS, SIGNALS, Asked, Cells, Reorderer, role_for
+from forage.trained.reorderer import DEPTH, SIGNALS, Picture, Reorderer, feed_of, role_for
 from forage.trained.request import Role
-from forage.v1.common_pb2 import State
 from forage.v1.retrieval_pb2 import SearchRequest
+from forage.vectors import unpack
 from forage_retrieval.ranking.evidence import Evidence, Part, total
-from forage_retrieval.ranking.pictures import similarities
+from forage_retrieval.ranking.pictures import patches_of
 from forage_retrieval.store import pictures
+from forage_retrieval.store.documents import picture_vectors
 from forage_retrieval.store.records import key_of
 from forage_retrieval.view import View
 
@@ -41,7 +43,7 @@ class Reordering:
         if request.HasField("picture_order"):
             order = _places(request.picture_order.ids, evidence)
         elif model := self._models[role].of(self._view.index):
-            order = self._order(model, DEPTHS[role], evidence, request.state, space)
+            order = self._order(model, evidence, space)
         else:
             return evidence
         if not len(order):
@@ -52,24 +54,26 @@ class Reordering:
         turns = sorted({turn for part in evidence.parts for turn in part.turns})
         return replace(evidence, parts=[*evidence.parts, Part(role.value, turns, gains)])
 
-    def _order(
-        self, model: Reorderer, depth: int, evidence: Evidence, state: State, space: PictureSpace
-    ) -> Places:
-        store, size, cells = self._view.store, len(evidence.keys), None
+    def _order(self, model: Reorderer, evidence: Evidence, space: PictureSpace) -> Places:
+        """Without what has been deleted since it was scored, and empty if that is the example."""
+        store, state = self._view.store, self._request.state
         ranked = np.argsort(-evidence.scores, kind="stable")
-        best = np.sort(ranked[evidence.matched[ranked]][:depth])
-        if model.reads_cells:
-            stored = store.pictures.get(evidence.keys[best].tolist(), pictures.Part.PATCHES)
-            # A picture may have been deleted since it was scored.
-            best = best[[key in stored for key in evidence.keys[best].tolist()]]
-            if not len(best):
-                return best
-            cells = Cells.of([PatchMap.from_bytes(stored[key]) for key in evidence.keys[best].tolist()])
+        best = ranked[evidence.matched[ranked]][:DEPTH]
+        keys = evidence.keys[best].tolist()
+        vectors = store.documents.vectors(keys, picture_vectors(space))
+        stored = store.pictures.get(list(vectors), pictures.Part.PATCHES)
+        listed = [Picture.of(vectors[key], PatchMap.from_bytes(stored[key])) for key in keys if key in stored]
+        best, example = best[[key in stored for key in keys]], None
+        for vector in wanted_in_pictures(state)[0]:
+            if not (patches := patches_of(vector, store)):
+                return best[:0]
+            example = Picture.of(unpack(vector.picture), patches)
+        if len(best) < 2:
+            return best
+        size = len(evidence.keys)
         signals = [total((p for p in evidence.parts if p.signal == name), size)[best] for name in SIGNALS]
-        scores, probe = model.run(Asked.of(state), np.stack(signals, axis=1), cells)
-        return best[
-            np.argsort(-scores - similarities(store, space, probe, evidence.keys[best]), kind="stable")
-        ]
+        scores = model.scores(feed_of(state, np.stack(signals, axis=1), listed, example))
+        return best[np.argsort(-scores, kind="stable")]
 
 
 def _places(ids: Sequence[str], evidence: Evidence) -> Places:

@@ -26,7 +26,8 @@ ModelName = Literal[_WordRanker, "bert", "composer", "session", "completer", "pa
 
 # What `without` can leave out of each model, to see what it adds.
 PARTS: dict[ModelName, tuple[str, ...]] = {
-    "composer": ("rotation", "symmetry", "guidance", "mapping", "reconstruction"),
+    "composer": ("rotation", "symmetry", "guidance", "mapping", "reconstruction", "comparisons"),
+    "session": ("habits",),
     "patches": ("context", "bernoulli", "refinement"),
 }
 
