@@ -39,6 +39,7 @@ def create_app(backends: Backends, metrics: CallMetrics) -> FastAPI:
         title="Forage",
         version=version("forage-search"),
         description=failures.manual(),
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
         responses={"4XX": {"model": failures.Error}, "5XX": {"model": failures.Error}},

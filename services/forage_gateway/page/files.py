@@ -4,11 +4,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI
-from starlette.responses import Response
+from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 _FOLDER = "/page"
+_REFERENCE = Path(__file__).with_name("reference.html")
 
 
 def is_page(path: str) -> bool:
@@ -19,6 +20,7 @@ def add_page(app: FastAPI, public_url: str | None) -> None:
     files = _PageFiles(public_url)
     app.add_route("/", files, methods=["GET"], name="page", include_in_schema=False)  # type: ignore[arg-type]
     app.mount(_FOLDER, files, name="page")
+    app.add_route("/docs", lambda _: FileResponse(_REFERENCE), ["GET"], "docs", include_in_schema=False)
 
 
 class _PageFiles(StaticFiles):
@@ -40,7 +42,7 @@ class _PageFiles(StaticFiles):
         ]
         self._headers = {
             "Content-Security-Policy": "; ".join(policy),
-            # Parts the page's window from any other, such as that of /docs, whose scripts are not ours.
+            # Parts the page's window from any other, such as that of /docs.
             "Cross-Origin-Opener-Policy": "same-origin",
             "Referrer-Policy": "no-referrer",
             "X-Content-Type-Options": "nosniff",
