@@ -37,7 +37,7 @@ services:
 
   grafana:
     <<: *confined
-    image: grafana/grafana:12.1.0
+    image: grafana/grafana:13.3.0
     environment:
       # Anybody who reaches it may look, and nobody can sign in.
       GF_AUTH_ANONYMOUS_ENABLED: "true"

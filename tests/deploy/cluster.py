@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import secrets
-import socket
 import ssl
 import subprocess
 from contextlib import ExitStack, suppress
@@ -14,7 +13,7 @@ import httpx
 
 from tests.api import ok
 from tests.programs import program
-from tests.stack import eventually
+from tests.stack import eventually, free_port
 
 ROOT = Path(__file__).parents[2]
 CHART = ROOT / "charts" / "forage"
@@ -30,12 +29,6 @@ def helm(*arguments, values=None, kubeconfig=os.devnull):
     )
 
 
-def free_ports(count):
-    with ExitStack() as held:
-        servers = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [server.getsockname()[1] for server in servers]
-
-
 class Cluster(ExitStack):
     def __init__(self, folder):
         super().__init__()
@@ -44,7 +37,7 @@ class Cluster(ExitStack):
         self._certificate = folder / "apiserver.crt"
 
     def start(self):
-        etcd, peers, port = free_ports(3)
+        etcd, peers, port = free_port(), free_port(), free_port()
         self.url, store = f"https://127.0.0.1:{port}", f"http://127.0.0.1:{etcd}"
         self._run(
             "etcd",

@@ -51,7 +51,7 @@ annotations:
 
 {{/* The spec of a pod that runs Forage's image, but for `containers`. It needs `values`. */}}
 {{- define "forage.pod" -}}
-{{ include "forage.podBasics" (set (omit .) "user" 10001) }}
+{{ include "forage.podBasics" (dict "root" .root "name" .name "values" .values "user" 10001) }}
 volumes:
   - name: data
     {{- if and (eq .name "retrieval") .root.Values.qdrant.embedded }}

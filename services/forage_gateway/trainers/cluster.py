@@ -54,7 +54,7 @@ class ClusterTrainer:
         except (client.ApiException, HTTPError) as error:
             if isinstance(error, client.ApiException) and error.status in _REFUSALS:
                 self._fail(
-                    job, f"Kubernetes refused the training's Job: {orjson.loads(error.body)['message']}"
+                    job, f"Kubernetes refused the training's Job: {orjson.loads(str(error.body))['message']}"
                 )
             else:
                 log.warning("Training waits for Kubernetes: %s", error)
@@ -66,7 +66,7 @@ class ClusterTrainer:
         if time.monotonic() < self._next_sweep:
             return
         self._next_sweep = time.monotonic() + _SWEEP_SECONDS
-        for found in self._batch.list_namespaced_job(label_selector=self._ours, **self._asking).items:
+        for found in self._list(self._batch.list_namespaced_job, self._ours):
             if not self._jobs.find(found.metadata.labels[_TASK_LABEL]):
                 with suppress(client.exceptions.NotFoundException):  # another gateway was quicker
                     self._batch.delete_namespaced_job(
@@ -90,15 +90,15 @@ class ClusterTrainer:
 
     def _follow(self, job: Job, is_wanted: Callable[[], bool]) -> None:
         """The trainer ends its own task, so a Job that ends first has failed."""
-        asking = {"label_selector": f"{_TASK_LABEL}={job.task_id}", **self._asking}
+        its = f"{_TASK_LABEL}={job.task_id}"
         # A failed Job's pods are deleted, and what they said with them.
         trouble = None
         while is_wanted():
-            found = self._batch.list_namespaced_job(**asking).items
+            found = self._list(self._batch.list_namespaced_job, its)
             if not found:
                 self._fail(job, "The training's Job was deleted.")
                 return
-            pods = self._core.list_namespaced_pod(**asking).items
+            pods = self._list(self._core.list_namespaced_pod, its)
             if pods:
                 trouble = trouble_of(max(pods, key=lambda pod: pod.metadata.creation_timestamp))
             if ending := _ending(found[0]):
@@ -106,6 +106,9 @@ class ClusterTrainer:
                 return
             self._jobs.note(job, trouble if pods else f"The Job {found[0].metadata.name} has no pod yet.")
             time.sleep(_WATCH_SECONDS)
+
+    def _list(self, call: Callable[..., Any], selector: str) -> list[Any]:
+        return list(call(label_selector=selector, **self._asking).items)
 
     def _fail(self, job: Job, cause: str) -> None:
         self._jobs.fail(job, ForageError(Code.INTERNAL, cause))

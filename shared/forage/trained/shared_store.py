@@ -14,7 +14,7 @@ from redis import Redis
 
 from forage.errors import Code, ForageError
 from forage.settings import MEGABYTE, Settings
-from forage.trained.store import Manifest, ModelStore
+from forage.trained.store import MODEL_ID, Manifest, ModelStore
 
 _MANIFESTS = "forage:models:manifests"
 _SIZES = "forage:models:sizes"
@@ -47,7 +47,7 @@ class SharedModelStore(ModelStore):
         return folder
 
     def find(self, model_id: str) -> Manifest | None:
-        stored = self._redis.hget(_MANIFESTS, model_id)
+        stored = MODEL_ID.fullmatch(model_id) and self._redis.hget(_MANIFESTS, model_id)
         return Manifest.load(stored) if stored else None
 
     def all(self) -> list[Manifest]:
@@ -61,7 +61,8 @@ class SharedModelStore(ModelStore):
             self._require_room(size)
             upload = self._upload(archive)
         pipe = self._redis.pipeline()
-        pipe.rename(upload, _files_key(manifest.model_id)).persist(_files_key(manifest.model_id))
+        pipe.persist(upload)
+        pipe.rename(upload, _files_key(manifest.model_id))
         pipe.hset(_SIZES, manifest.model_id, str(size))
         pipe.hset(_MANIFESTS, manifest.model_id, manifest.model_dump_json())
         pipe.execute()
@@ -87,7 +88,10 @@ class SharedModelStore(ModelStore):
         key = f"forage:models:upload:{token_hex(8)}"
         with archive.open("rb") as file:
             for piece in iter(partial(file.read, _PIECE_BYTES), b""):
-                self._redis.pipeline().rpush(key, piece).expire(key, _UPLOAD_SECONDS).execute()
+                pipe = self._redis.pipeline()
+                pipe.rpush(key, piece)
+                pipe.expire(key, _UPLOAD_SECONDS)
+                pipe.execute()
         return key
 
     def _fetch(self, model_id: str, folder: Path) -> None:
