@@ -14,12 +14,8 @@ from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
 from forage.trained.chosen import Chosen
-<<<<<<< Updated upstream
-from forage.trained.reorderer import DEPTHS, Reorderer
-from forage.trained.shared_store import model_store
-=======
 from forage.trained.reorderer import ROLES, Reorderer
->>>>>>> Stashed changes
+from forage.trained.shared_store import model_store
 from forage.v1 import retrieval_pb2
 from forage.v1.encoder_pb2 import PURPOSE_INDEXING, PURPOSE_QUERY
 from forage.v1.retrieval_pb2_grpc import add_RetrievalServiceServicer_to_server
@@ -47,13 +43,8 @@ def run(settings: Settings) -> None:
     rebuilder = Rebuilder(Rebuilds(redis), stores, model_store(settings, redis), tools)
     consumer = Consumer(queue, stores, tools, rebuilder, Pauses(redis))
     threading.Thread(target=consumer.run, daemon=True).start()
-<<<<<<< Updated upstream
-    models = {role: Chosen(settings, redis, role, Reorderer) for role in DEPTHS}
-    servicer = RetrievalServicer(catalog, stores, models, partial(Export, redis, stores, queue))
-=======
     models = {role: Chosen(settings, redis, role, Reorderer) for role in ROLES}
-    servicer = RetrievalServicer(catalog, stores, models)
->>>>>>> Stashed changes
+    servicer = RetrievalServicer(catalog, stores, models, partial(Export, redis, stores, queue))
     serve(
         Service.RETRIEVAL,
         settings,
