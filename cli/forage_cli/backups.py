@@ -25,6 +25,8 @@ _LOG_SECONDS = 10
 
 
 def save(client: Client, path: Path, only: Sequence[str], overwrite: bool) -> None:
+    if path.exists() and not path.is_file():
+        raise CommandError(f"{path} is not an ordinary file.")
     if path.exists() and not overwrite:
         raise CommandError(f"{path} exists. Name another file, or add --overwrite.")
     if not path.parent.is_dir():

@@ -78,7 +78,7 @@ class Settings(BaseSettings):
     qdrant_shards: int = Field(1, gt=0)
     qdrant_replicas: int = Field(1, gt=0)
 
-    # The models of new indexes. An index keeps those that it began with.
+    # The models of new indexes.
     text_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     picture_model: str = "google/siglip2-base-patch16-224"
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -118,9 +118,10 @@ def test_a_record_out_of_place_undoes_the_restore(stack, library):
     spoilt = members(library.backup) | {
         f"indexes/{library.name}/records/000000.pb": stray.SerializeToString()
     }
-    before = uid(library)
+    before, stores = uid(library), set((stack.data / "indexes").iterdir())
     assert restore(stack.client, zipped(spoilt), replace=True)["error"]["code"] == "invalid_backup"
     assert uid(library) == before
+    eventually(lambda: set((stack.data / "indexes").iterdir()) <= stores)
 
 
 def test_a_backup_may_be_larger_than_any_other_body(stack, library):

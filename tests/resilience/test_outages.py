@@ -92,6 +92,9 @@ def test_vectors_of_other_weights_are_never_mixed_in(stack, index, tmp_path):
     task = index.write([{"id": "new", "title": "teapot"}])
     assert (task["status"], task["error"]["code"]) == ("failed", "model_mismatch")
 
+    index.finished(stack.client.patch(index.path, json={"text_model": str(model)}))
+    assert ids(index.add([{"id": "new", "title": "teapot"}]).search("teapot"))[0] == "new"
+
 
 def test_a_new_default_model_leaves_old_indexes_theirs(stack, index):
     before = index.add(shop()).search("couch")

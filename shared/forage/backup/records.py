@@ -88,16 +88,23 @@ class RecordReader:
         return (self._read(keys[at : at + _AT_ONCE], uid) for at in range(0, len(keys), _AT_ONCE))
 
     def _read(self, keys: Sequence[str], uid: str, fields_of: Sequence[str] = ()) -> pb.RecordBatch:
-        pipe = self._redis.pipeline()
-        for key in keys:
-            pipe.type(key)
-        forms = {key: _FORMS[type] for key, type in zip(keys, pipe.execute(), strict=True) if type != b"none"}
-        for key, form in forms.items():
-            form.ask(pipe, key)
-            pipe.pexpiretime(key)
-        for name in fields_of:
-            pipe.hget(key_for(name), uid)
-        replies, batch = iter(pipe.execute()), pb.RecordBatch()
+        """At one instant. A key's type says how to read it, so one that is not known yet costs a round."""
+        forms: dict[str, _Form] = {}
+        while True:
+            pipe = self._redis.pipeline()
+            for key in keys:
+                pipe.type(key)
+            for key, form in forms.items():
+                form.ask(pipe, key)
+                pipe.pexpiretime(key)
+            for name in fields_of:
+                pipe.hget(key_for(name), uid)
+            replies = iter(pipe.execute())
+            found = {key: _FORMS[type] for key, type in zip(keys, replies, strict=False) if type != b"none"}
+            if found.keys() <= forms.keys():
+                break
+            forms |= found
+        batch = pb.RecordBatch()
         for (key, form), value, ends in zip(forms.items(), replies, replies, strict=False):
             if value:
                 name, items = name_for(key, uid), form.items(value)
