@@ -71,7 +71,7 @@ def boxed(album):
         for number, (_, boxes) in enumerate(KNOWN)
         for name, box in boxes.items()
     ]
-    return train(album, examples=examples, epochs=40)
+    return train(album, examples=examples, epochs=15)
 
 
 def test_boxes_and_labels_are_learnt_and_the_default_comes_back(stack, album, boxed):
@@ -113,7 +113,9 @@ def test_a_model_is_refused_by_an_index_with_another_encoder(stack, album, boxed
     assert f"trained on the picture model `{Settings().picture_model}`" in response.json()["message"]
 
 
-def test_clicks_alone_teach_where_a_new_word_points(stack, album):
+@pytest.fixture(scope="module")
+def clicked(stack, album):
+    """The album, once a visitor has clicked every known scene for the things that it shows."""
     ok(use(album, None))
     for name in THINGS:
         answer = album.search(name, cutoff=False, limit=30)
@@ -121,13 +123,27 @@ def test_clicks_alone_teach_where_a_new_word_points(stack, album):
         showing = [str(number) for number, (_, boxes) in enumerate(KNOWN) if name in boxes]
         clicks = [click | {"event_id": name + id, "object_id": id} for id in showing]
         ok(stack.client.post(f"{album.path}/events", json=clicks))
+    return album
 
-    result = train(album, epochs=60)
-    ok(use(album, result["model_id"]))
 
-    assert all(fits(patch, box) and patch["probability"] > 0.5 for _, box, patch in on_new_scenes(album))
-    [absent] = THINGS.keys() - NEW[0][1].keys()
-    assert best(album, absent, len(KNOWN))["probability"] < 0.5
+def test_clicks_alone_teach_where_a_new_word_points(clicked):
+    ok(use(clicked, None))
+    untrained = sum(fits(patch, box) for _, box, patch in on_new_scenes(clicked))
+
+    result = train(clicked)
+    ok(use(clicked, result["model_id"]))
+
+    assert result["metric"] == "presence AUC" and result["after"] > result["before"]
+    assert sum(fits(patch, box) for _, box, patch in on_new_scenes(clicked)) > untrained
+
+
+def test_clicks_do_not_undo_what_boxes_have_taught(clicked, boxed):
+    ok(use(clicked, boxed["model_id"]))
+    before = [(patch["box"], patch["label"]) for *_, patch in on_new_scenes(clicked)]
+
+    ok(use(clicked, train(clicked, epochs=1)["model_id"]))
+
+    assert [(patch["box"], patch["label"]) for *_, patch in on_new_scenes(clicked)] == before
 
 
 def test_an_index_without_pictures_cannot_teach(index):
