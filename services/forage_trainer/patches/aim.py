@@ -54,7 +54,7 @@ def aim_loss(aim: Aim, cases: Sequence[Case], phrases: Tensor) -> Tensor:
     absent = (functional.softplus(_log_odds(cosines.max(1).values)) * doubt).sum(0) / doubt.sum(0).clamp(
         min=1
     )
-    return (shown + absent + _STIFFNESS * (aimed - phrases).square().sum(1)).mean()
+    return torch.mean(shown + absent + _STIFFNESS * (aimed - phrases).square().sum(1))
 
 
 def _log_odds(cosines: Tensor) -> Tensor:

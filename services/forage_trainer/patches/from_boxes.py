@@ -54,5 +54,5 @@ def _targets(boxes: Tensor) -> Tensor:
     across, down = ((ends.minimum(b) - starts.maximum(a)).clamp(min=0) for a, b in ((x0, x1), (y0, y1)))
     shared = (down[:, :, None] * across[:, None]).flatten(1)
     overlaps = shared / ((x1 - x0) * (y1 - y0) + (ends - starts).outer(ends - starts).flatten() - shared)
-    strict = (overlaps / overlaps.amax(1, keepdim=True)).clamp(min=0.01) ** _STRICTNESS
+    strict = torch.pow((overlaps / overlaps.amax(1, keepdim=True)).clamp(min=0.01), _STRICTNESS)
     return strict / strict.sum(1, keepdim=True)

@@ -1,6 +1,7 @@
 """Figures for a patch model as it is served, or for the default."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,11 +24,9 @@ def box_figures(model: PatchModel | None, mentions: Sequence[Mention]) -> dict[s
 
 def presence_auc(model: PatchModel | None, mentions: Sequence[Mention]) -> float:
     """How often a phrase's probability in its own picture is above a phrase's in a stranger's."""
-    strangers = np.roll(np.arange(len(mentions)), len(mentions) // 2)
-    swapped = [
-        Mention(mentions[number].phrase, one.picture, None, frozenset())
-        for one, number in zip(mentions, strangers, strict=True)
-    ]
+    half = len(mentions) // 2
+    strangers = [*mentions[half:], *mentions[:half]]
+    swapped = [replace(one, phrase=other.phrase) for one, other in zip(mentions, strangers, strict=True)]
     own, other = (
         np.array([r.probability for r in _best_regions(model, some)]) for some in (mentions, swapped)
     )
