@@ -77,7 +77,7 @@ def through_the_api(stack, documents, queries):
     print("  indexing CPU:", cpu_of_each(stack, len(rest), index.add, rest))
     print(f"  thumbnail and patch map: {(disk_bytes(folder / 'pictures') - pictures) / len(rest):,.0f} B")
     # Each has its own queries, for the encoder remembers vectors.
-    for rerank, asked in ((False, queries[:SEARCHES]), (True, queries[SEARCHES : 2 * SEARCHES])):
+    for rerank, asked in ((False, queries[::2][:SEARCHES]), (True, queries[1::2][:SEARCHES])):
         cost = cpu_of_each(stack, len(asked), search_all, index, asked, rerank)
         print(f"  search CPU{', re-ranked' * rerank}: {cost}")
     return folder
