@@ -144,11 +144,14 @@ class WriteQueue:
             self._tasks.advance(pipe, write.task_id, outcome.done, outcome.failed)
             if write.ends_task:
                 self._tasks.finish(pipe, write.task_id, "succeeded", result=outcome.result)
+        _STORED.inc(outcome.done - len(outcome.failed))
+        _REFUSED.inc(len(outcome.failed))
         # So that a failover repeats this write at most, and never one that later writes have built on.
         self._is_copied(write.task_id)
 
     def fail(self, uid: str, write: Write, error: ForageError, lease: Lease) -> None:
         self._abandon(uid, write, lease, "failed", error=Failure.of(None, error).model_dump())
+        _FAILED.inc(len(write.items()))
 
     def cancel_all(self, uid: str, lease: Lease) -> None:
         while write := self.peek(uid):

@@ -20,6 +20,8 @@ from tests.stack import Stack, forage
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 20))
 SEED = int(os.environ.get("FUZZ_SEED", 0))
 
+schemathesis.serializer.alias("application/zip", "application/octet-stream")
+
 
 @pytest.fixture(scope="module")
 def sealed(tmp_path_factory):
