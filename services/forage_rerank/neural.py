@@ -16,7 +16,7 @@ from forage_rerank.cross_encoder import LazyCrossEncoder
 from forage_rerank.ranking import Ranking
 
 _BETWEEN_CLOCK_CHECKS = 10
-# The cross-encoder reads all of a text shorter than a passage, so the first stage knows nothing that it lacks.
+# The cross-encoder reads all of a text shorter than a passage, so the first stage knows no more of it.
 _PASSAGE_TERMS, _MOST_TRUST = 100, 5
 
 
