@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from forage.catalog import PictureSpace
+from forage.hilbert import evidence
 from forage.patch_map import PatchMap
 from forage.v1.common_pb2 import StateVector
 from forage.v1.retrieval_pb2 import StoredDocument
 from forage.vectors import Floats, unit, unpack
-from forage_completion import evidence
 from forage_completion.phrases import Phrases, heaviest, text_of
 
 
@@ -43,6 +43,9 @@ class Bank:
                 wanted[q].append(picture_places[id])
         self._wanted = [np.array(wanted.get(text, ()), np.intp) for text in self._places]
 
+    def __contains__(self, text: str) -> bool:
+        return text in self._places
+
     @property
     def rows(self) -> list[str]:
         return list(self._phrases.rows)
@@ -59,9 +62,9 @@ class Bank:
     def evidence(
         self, texts: Sequence[str], context: Sequence[StateVector], with_log: bool
     ) -> dict[str, float]:
-        known = [text for text in texts if text in self._places]
-        places = [self._places[text] for text in known]
-        phrases, total = self._vectors[places], np.zeros(len(known))
+        """For texts that it holds."""
+        places = [self._places[text] for text in texts]
+        phrases, total = self._vectors[places], np.zeros(len(texts))
         for vector in context:
             picture = unpack(vector.picture)
             if vector.patches and not vector.region:
@@ -73,7 +76,7 @@ class Bank:
                 similarities = self._pictures @ unit(picture - self._mean)
                 said += evidence.from_neighbours(similarities, [self._wanted[place] for place in places])
             total += _signed_weight(vector) * said
-        return dict.fromkeys(texts, evidence.UNKNOWN) | dict(zip(known, total.tolist(), strict=True))
+        return dict(zip(texts, total.tolist(), strict=True))
 
     def describing(
         self, documents: Sequence[StoredDocument], belief: Floats, weights: Mapping[str, float], count: int
@@ -86,7 +89,7 @@ class Bank:
         )
         pictures = np.array([unpack(document.picture_vector) for document in documents])
         roughly = evidence.chances(priors, evidence.rough_fit(self._vectors, pictures, self._mean)[places])
-        best = heaviest(roughly @ belief, count)
+        best = heaviest((roughly @ belief).astype(float), count)
         phrases = self._vectors[places[best]]
         fits = [
             evidence.fit(phrases, picture, PatchMap.from_bytes(document.patches))

@@ -31,16 +31,22 @@ class BankBuilder:
     def __init__(self, redis: Redis, retrieval: RetrievalClient, encoder: EncoderClient, size: int) -> None:
         self._redis, self._retrieval, self._encoder, self._size = redis, retrieval, encoder, size
 
-    def build(self, index: Index, log: QueryLog, others: Sequence[Source]) -> Bank | None:
-        """None if there are no phrases, no pictures, or no longer the model that saw them."""
+    def build(
+        self, index: Index, log: QueryLog, others: Sequence[Source], lasting: bool = True
+    ) -> Bank | None:
+        """None if there are no phrases, no pictures, or no longer the model that saw them.
+
+        One that is not `lasting` neither changes the stored vectors nor favours the phrases that have one.
+        """
         space = index.contents.picture_space
         if not space:
             return None
         stored = self._stored(index, _key(index.uid))
-        weights = _most_useful(others, stored, int(self._size * _SHARE_BESIDE_LOG))
-        weights |= _most_useful([Source(log.queries)], stored, self._size - len(weights))
+        favoured = stored if lasting else {}
+        weights = _most_useful(others, favoured, int(self._size * _SHARE_BESIDE_LOG))
+        weights |= _most_useful([Source(log.queries)], favoured, self._size - len(weights))
         try:
-            vectors = self._vectors(index, _key(index.uid), list(weights), stored)
+            vectors = self._vectors(index, _key(index.uid) if lasting else None, list(weights), stored)
         except ForageError as error:
             # Waiting would not mend it, and searches of the index already name the cause.
             if error.code is Code.MODEL_MISMATCH:
@@ -71,26 +77,31 @@ class BankBuilder:
         return {text.decode(): vector for text, vector in stored.items()}
 
     def _vectors(
-        self, index: Index, key: str, texts: list[str], stored: dict[str, bytes]
+        self, index: Index, key: str | None, texts: list[str], stored: dict[str, bytes]
     ) -> dict[str, Floats]:
-        model = index.picture_model
-        if unused := stored.keys() - set(texts):
+        """Under a key, Redis is left with just these."""
+        if key and (unused := stored.keys() - set(texts)):
             self._redis.hdel(key, *unused)
         missing = [text for text in texts if text not in stored]
         for start in range(0, len(missing), _AT_ONCE):
             batch = missing[start : start + _AT_ONCE]
-            # Another replica may be at the same work.
-            found: list[Any] = self._redis.hmget(key, batch)
-            stored |= {text: vector for text, vector in zip(batch, found, strict=True) if vector is not None}
-            batch = [text for text in batch if text not in stored]
-            encoded = (vector.astype("<f2").tobytes() for vector in self._encoder.texts(model, batch))
-            fresh: dict[Any, bytes] = dict(zip(batch, encoded, strict=True))
-            pipe = self._redis.pipeline()
-            pipe.hset(key, mapping=fresh | {"": model.fingerprint.encode()})
-            register(pipe, index.uid)
-            pipe.execute()
-            stored |= fresh
+            stored |= self._kept(index, key, batch) if key else self._encoded(index, batch)
         return {text: np.frombuffer(stored[text], "<f2").astype(np.float32) for text in texts if stored[text]}
+
+    def _kept(self, index: Index, key: str, texts: list[str]) -> dict[str, bytes]:
+        # Another replica may be at the same work.
+        found: list[Any] = self._redis.hmget(key, texts)
+        known = {text: vector for text, vector in zip(texts, found, strict=True) if vector is not None}
+        fresh: dict[Any, bytes] = self._encoded(index, [text for text in texts if text not in known])
+        pipe = self._redis.pipeline()
+        pipe.hset(key, mapping=fresh | {"": index.picture_model.fingerprint.encode()})
+        register(pipe, index.uid)
+        pipe.execute()
+        return known | fresh
+
+    def _encoded(self, index: Index, texts: list[str]) -> dict[str, bytes]:
+        vectors = self._encoder.texts(index.picture_model, texts)
+        return {text: vector.astype("<f2").tobytes() for text, vector in zip(texts, vectors, strict=True)}
 
     def _sample(self, index: Index) -> Sequence[StoredDocument]:
         """Documents come in the order of their ids' hashes, so the first are a fair sample."""

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
@@ -53,7 +54,10 @@ class Holding:
         self._bank_asked_at: float | None = None
         self._stock = Refreshed[Bank | None](None)
 
-    def sources(self, index: Index, versions: Versions, key_filter: str) -> Sources:
+    def sources(
+        self, index: Index, versions: Versions, key_filter: str, log: QueryLog | None = None
+    ) -> Sources:
+        """`log` stands in for the index's own."""
         corpus = self._stores.corpora.current(index, key_filter, _CORPUS_SECONDS) or Corpus()
         queries = list(map(Source, corpus.offers))
         endings, vocabularies = list(queries), [corpus.words]
@@ -62,7 +66,7 @@ class Holding:
         if live:
             queries.append(Source(live.table, keeps=lambda text: live.still_stands(text, corpus)))
         if not key_filter and versions.imports:
-            log = self.log(versions)
+            log = log or self.log(versions)
             queries.append(Source(log.queries, log.worth(self._stores.settings.faded)))
             words, log_endings, model = log.statistics
             endings += [] if model else [Source(log_endings), Source(words, _WORD_AS_ENDING)]
@@ -115,15 +119,30 @@ class Holding:
             return self._bank_log_version >= wanted
         return True
 
+    def without(
+        self, index: Index, versions: Versions, ids: Collection[str], queries: Iterable[str]
+    ) -> tuple[Sources, Bank | None]:
+        """As if no logged search had wanted these documents, and each query had been asked once less."""
+        batches = (
+            batch._replace(rows=[row for row in batch.rows if row.object_id not in ids])
+            for batch in self._stores.imported.batches(self._uid)
+        )
+        log = QueryLog().extended(batches, self._stores.settings.faded)
+        log = replace(log, queries=log.queries.plus(dict.fromkeys(queries, -1)))
+        bank = self._stores.banks.build(index, log, self._beside_log(index, versions), lasting=False)
+        return self.sources(index, versions, "", log), bank
+
+    def _beside_log(self, index: Index, versions: Versions) -> list[Source]:
+        if not (corpus := self._stores.corpora.current(index, "", _CORPUS_FOR_A_BANK_SECONDS)):
+            raise ForageError(Code.UNAVAILABLE, f"The documents of `{index.name}` cannot be read.")
+        live = self.live(versions, "")
+        return list(map(Source, [*corpus.offers, *([live.table] if live else [])]))
+
     def _bank_at(self, index: Index, versions: Versions, seconds: float) -> Bank | None:
         log_version = versions.log_era, versions.imports
 
         def make() -> Bank | None:
-            if not (corpus := self._stores.corpora.current(index, "", _CORPUS_FOR_A_BANK_SECONDS)):
-                raise ForageError(Code.UNAVAILABLE, f"The documents of `{index.name}` cannot be read.")
-            live = self.live(versions, "")
-            others = [*corpus.offers, *([live.table] if live else [])]
-            bank = self._stores.banks.build(index, self.log(versions), list(map(Source, others)))
+            bank = self._stores.banks.build(index, self.log(versions), self._beside_log(index, versions))
             # Before the version, which tells the import's task that it may end.
             self._bank.value, self._bank_log_version = bank, log_version
             return bank

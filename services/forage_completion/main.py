@@ -14,6 +14,10 @@ from forage.rpc.server import serve
 from forage.services import Service
 from forage.settings import Settings
 from forage.text.dictionary import dictionary
+from forage.trained.chosen import Chosen
+from forage.trained.completer import TrainedCompleter
+from forage.trained.request import Role
+from forage.trained.suggester import TrainedSuggester
 from forage.v1 import completion_pb2, completion_pb2_grpc
 from forage.v1.encoder_pb2 import PURPOSE_INDEXING, PURPOSE_QUERY
 from forage_completion.bank_builder import BankBuilder
@@ -47,8 +51,12 @@ def run(settings: Settings) -> None:
     )
     holdings = Holdings(stores)
     counter = Counter(for_sessions, catalog, stores.corpora, stores.votes, own.settle_seconds)
-    completer = Completer(holdings, EncoderClient(encoder, PURPOSE_QUERY))
-    suggester = Suggester(holdings, retrieval)
+    completer = Completer(
+        holdings,
+        EncoderClient(encoder, PURPOSE_QUERY),
+        Chosen(settings, redis, Role.COMPLETER, TrainedCompleter.load),
+    )
+    suggester = Suggester(holdings, retrieval, Chosen(settings, redis, Role.SUGGESTER, TrainedSuggester.load))
     servicer = CompletionServicer(redis, retrieval, holdings, stores.corpora, completer, suggester, counter)
     Upkeep(redis, catalog, stores, holdings, counter).start()
     serve(

@@ -1,6 +1,7 @@
 """The gRPC face of completion."""
 
 import time
+from collections.abc import Iterator
 
 import grpc
 from redis import Redis
@@ -10,12 +11,13 @@ from forage.errors import Code, ForageError
 from forage.queries.versions import read_versions
 from forage.retrieval_client import RetrievalClient
 from forage.text.dictionary import dictionary
-from forage.text.wording import MAX_CHARACTERS
+from forage.text.wording import MAX_CHARACTERS, readings
+from forage.trained.completer import JUDGED
 from forage.v1 import completion_pb2 as pb
 from forage.v1.common_pb2 import Scope, State, StateVector
 from forage.v1.completion_pb2_grpc import CompletionServiceServicer
-from forage.v1.retrieval_pb2 import SearchRequest
-from forage_completion.completer import Completer
+from forage.v1.retrieval_pb2 import Include, SearchRequest
+from forage_completion.completer import Completer, Scene
 from forage_completion.corpora import Corpora
 from forage_completion.counting import Counter
 from forage_completion.holdings import Holdings
@@ -56,11 +58,26 @@ class CompletionServicer(CompletionServiceServicer):
         )
         return pb.CompleteResponse(completions=[pb.Completion(text=text, score=p) for text, p in found])
 
+    def Rehearse(
+        self, request: pb.RehearseRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.RehearseResponse]:
+        index = self._catalog.get(request.index)
+        sources, bank = self._holdings.of(index.uid).without(
+            index, read_versions(self._redis, index.uid), set(request.withheld_ids), request.withheld_queries
+        )
+        for keystroke in request.keystrokes:
+            ids, include = [keystroke.like] if keystroke.like else [], Include(vectors=True, patches=True)
+            seen = [
+                StateVector(example=True, weight=1, picture=found.picture_vector, patches=found.patches)
+                for found in self._retrieval.documents(Scope(index=index.name), ids, include)
+            ]
+            scene = Scene(index, sources, bank, seen, with_log=True)
+            weighed = self._completer.weigh(scene, readings(keystroke.prefix), JUDGED, keystroke.written)
+            yield pb.RehearseResponse(**weighed._asdict())
+
     def Suggest(self, request: pb.SuggestRequest, context: grpc.ServicerContext) -> pb.SuggestResponse:
         index = self._catalog.get(request.search.scope.index)
-        found = self._suggester.suggest(
-            index, read_versions(self._redis, index.uid), request.search, request.limit
-        )
+        found = self._suggester.suggest(index, read_versions(self._redis, index.uid), request)
         return pb.SuggestResponse(suggestions=[pb.Suggestion(**one._asdict()) for one in found])
 
     def Correct(self, request: pb.CorrectRequest, context: grpc.ServicerContext) -> pb.CorrectResponse:

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tests.api import Index, encoded, refusal
+from tests.api import Index, encoded, ok, refusal
 from tests.completion.keystrokes import import_log, offered
 from tests.samples import photo, photos
 from tests.stack import eventually
@@ -53,6 +53,14 @@ def test_titles_describe_a_picture_with_no_log(index):
     index.add([p | {"title": titles[p["id"]]} for p in photos() if p["id"] in titles])
     eventually(lambda: offered(index, "small ", like="cat")[0] == "small tabby cat")
     assert offered(index, "small ", like="rocket")[0] == "small space rocket"
+
+
+def test_a_guess_does_not_tell_what_hidden_documents_hold(index):
+    titles = {"cat": ["cat", "car"], "rocket": ["tabby cat", "tabby car"]}
+    index.add([p | {"titles": titles[p["id"]], "owner": p["id"]} for p in photos() if p["id"] in titles])
+    eventually(lambda: offered(index, "tabby c", like="cat")[0] == "tabby cat")
+    guessed = ok(index.post("complete", index.key(filter="owner = cat"), prefix="tabby c", like="cat"))
+    assert [one["score"] for one in guessed["completions"]] == [0.5, 0.5]
 
 
 def test_completions_follow_a_need_for_text(index):

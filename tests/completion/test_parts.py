@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from forage.hilbert import evidence
 from forage.queries.imported import Batch, LoggedQuery
 from forage.queries.typed import Entry, TypedQuery
 from forage.text.dictionary import dictionary
-from forage_completion import evidence
 from forage_completion.finishing import left_standing
 from forage_completion.log import QueryLog
 from forage_completion.phrases import Phrases

@@ -85,6 +85,17 @@ def test_a_key_gets_only_what_it_may_see(shop):
     assert refusal(foreign) == (404, "session_not_found")
 
 
+def test_scraps_of_sentences_are_not_suggested(index):
+    method = (
+        "Stir two spoons of {} into 350 g of water, and leave the bowl covered in a warm place overnight."
+    )
+    index.add(
+        [{"id": n, "text": method.format(main) if n else "Water"} for n, main in enumerate(["", "flour"] * 2)]
+    )
+    phrases = suggested(index, index.search("water"), limit=100)
+    assert "flour" in phrases and {"g", "two"}.isdisjoint(phrases)
+
+
 def test_unspaced_scripts_are_split_too(index):
     index.add(
         [{"id": n, "text": text} for n, text in enumerate(["红色水壶", "红色水壶", "蓝色水壶", "蓝色水壶"])]

@@ -18,12 +18,12 @@ from forage_completion.suggesting.candidate import Candidate
 # Of each value. A long text is about what its opening says.
 _CHARACTERS_READ = 1500
 _MINED, _POPULAR = 400, 200
-# A word out of a sentence says less than a phrase, a whole value or a query: "results", "using".
+# A word out of a sentence says less than a phrase, a query or a word of a title: "results", "using".
 _LOOSE_WORD = 0.25
 # A phrase that one document alone holds is hardly more than that hit again.
 _OF_ONE_DOCUMENT = 0.2
 # In searches. Documents alone seldom give a phrase this much.
-_ASKED_FOR = 1
+_ASKED_FOR = 0.9
 
 
 def from_texts(
@@ -36,16 +36,27 @@ def from_texts(
         values = searched_texts(orjson.loads(document.document), index.settings, displayed=True).values()
         texts = [value[:_CHARACTERS_READ] for value in values]
         mined = miner.mine(texts)
-        phrases.update(sorted(mined.values | mined.phrases))
-        words.update(sorted(mined.words))
+        naming = {word for word in miner.words(" | ".join(mined.values)) if not _is_short(word, 2)}
+        phrases.update(sorted(mined.values | mined.phrases | naming))
+        words.update(sorted(word for word in mined.words if not _is_short(word, 4)))
         held.append(set(analyser.terms("\n".join(texts))))
     if not any(held):
         return
     common = [text for counts in (phrases, words) for text, _ in counts.most_common(_MINED)]
-    popular = [text for source in sources.queries for text in source.table.top("", _POPULAR)]
+    popular = [
+        text
+        for source in sources.queries
+        for text, weight in source.table.top("", _POPULAR).items()
+        if weight >= _ASKED_FOR
+    ]
     for text, weight in sources.weights_of(list(map(row_of, dict.fromkeys(common + popular)))).items():
         terms = analyser.query(text).words
         fits = np.array([terms <= own for own in held], np.float32)
         if holders := fits.sum():
             appeal = 1 if text in phrases or weight >= _ASKED_FOR else _LOOSE_WORD
             yield Candidate(text, terms, fits, appeal * (_OF_ONE_DOCUMENT if holders == 1 else 1))
+
+
+def _is_short(word: str, letters: int) -> bool:
+    """Such as the "g" of "350 g", or "two". In other scripts one character can be a whole word."""
+    return word.isascii() and len(word) <= letters

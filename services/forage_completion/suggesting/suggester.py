@@ -9,8 +9,10 @@ from forage.catalog import Index
 from forage.queries.versions import Versions
 from forage.retrieval_client import RetrievalClient
 from forage.text.analyser import Analyser
-from forage.trained.suggester import Suggestion
+from forage.trained.chosen import Chosen
+from forage.trained.suggester import ACTIONS, Suggestion, TrainedSuggester
 from forage.v1.common_pb2 import State
+from forage.v1.completion_pb2 import SuggestRequest
 from forage.v1.retrieval_pb2 import Include, SearchRequest, StoredDocument
 from forage_completion.holdings import Holdings
 from forage_completion.stock import STOCK
@@ -25,10 +27,19 @@ _ENOUGH_PHRASES = 100
 
 
 class Suggester:
-    def __init__(self, holdings: Holdings, retrieval: RetrievalClient) -> None:
+    def __init__(
+        self, holdings: Holdings, retrieval: RetrievalClient, trained: Chosen[TrainedSuggester]
+    ) -> None:
         self._holdings, self._retrieval, self._analyser = holdings, retrieval, cache(Analyser)
+        self._trained = trained
 
-    def suggest(self, index: Index, versions: Versions, need: SearchRequest, limit: int) -> list[Suggestion]:
+    def suggest(self, index: Index, versions: Versions, request: SuggestRequest) -> list[Suggestion]:
+        need, limit = request.search, request.limit
+        if request.untrained or not (actor := self._trained.of(index)):
+            return self._splits(index, versions, need, limit)
+        return actor.weighed(need.state, self._splits(index, versions, need, max(limit, ACTIONS)))[:limit]
+
+    def _splits(self, index: Index, versions: Versions, need: SearchRequest, limit: int) -> list[Suggestion]:
         documents = self._likely(need, index)
         if len(documents) < 2:
             return []

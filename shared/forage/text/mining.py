@@ -45,7 +45,7 @@ class Miner:
             if len(text) <= _LONGEST_VALUE and _LETTER.search(text) and "|" not in text:
                 found.values.add(text.rstrip(" .。။"))
             for clause in _CLAUSE_END.split(text):
-                words = list(_words(clause))
+                words = list(words_in(clause))
                 found.words.update(words)
                 if read < _READ_FOR_PHRASES:
                     found.phrases.update(self._phrases(words))
@@ -77,7 +77,8 @@ class Miner:
                     yield phrase
 
 
-def _words(clause: str) -> Iterator[str]:
+def words_in(clause: str) -> Iterator[str]:
+    """Stop words and numbers too."""
     for chunk in clause.split():
         if chunk.isascii() or not RUN.search(chunk):
             yield chunk.strip(_EDGES)

@@ -26,15 +26,23 @@ from forage.v1 import common_pb2 as forage_dot_v1_dot_common__pb2
 from forage.v1 import retrieval_pb2 as forage_dot_v1_dot_retrieval__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66orage/v1/completion.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\x1a\x19\x66orage/v1/retrieval.proto\"r\n\x0f\x43ompleteRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06prefix\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x1f\n\x05state\x18\x04 \x01(\x0b\x32\x10.forage.v1.State\")\n\nCompletion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\">\n\x10\x43ompleteResponse\x12*\n\x0b\x63ompletions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Completion\"I\n\x0eSuggestRequest\x12(\n\x06search\x18\x01 \x01(\x0b\x32\x18.forage.v1.SearchRequest\x12\r\n\x05limit\x18\x02 \x01(\r\"8\n\nSuggestion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06\x63hance\x18\x02 \x01(\x01\x12\x0c\n\x04\x62its\x18\x03 \x01(\x01\"=\n\x0fSuggestResponse\x12*\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Suggestion\"<\n\x0e\x43orrectRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\t\n\x01q\x18\x02 \x01(\t\"$\n\x0f\x43orrectResponse\x12\x11\n\tcorrected\x18\x01 \x01(\t\"6\n\x14\x46orgetVisitorRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07visitor\x18\x02 \x01(\t\"\x17\n\x15\x46orgetVisitorResponse2\xc4\x02\n\x11\x43ompletionService\x12H\n\x08\x43omplete\x12\x1a.forage.v1.CompleteRequest\x1a\x1b.forage.v1.CompleteResponse\"\x03\x90\x02\x01\x12\x45\n\x07Suggest\x12\x19.forage.v1.SuggestRequest\x1a\x1a.forage.v1.SuggestResponse\"\x03\x90\x02\x01\x12\x45\n\x07\x43orrect\x12\x19.forage.v1.CorrectRequest\x1a\x1a.forage.v1.CorrectResponse\"\x03\x90\x02\x01\x12W\n\rForgetVisitor\x12\x1f.forage.v1.ForgetVisitorRequest\x1a .forage.v1.ForgetVisitorResponse\"\x03\x90\x02\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66orage/v1/completion.proto\x12\tforage.v1\x1a\x16\x66orage/v1/common.proto\x1a\x19\x66orage/v1/retrieval.proto\"r\n\x0f\x43ompleteRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\x0e\n\x06prefix\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\x12\x1f\n\x05state\x18\x04 \x01(\x0b\x32\x10.forage.v1.State\")\n\nCompletion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\">\n\x10\x43ompleteResponse\x12*\n\x0b\x63ompletions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Completion\":\n\tKeystroke\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x0c\n\x04like\x18\x02 \x01(\t\x12\x0f\n\x07written\x18\x03 \x03(\t\"z\n\x0fRehearseRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x14\n\x0cwithheld_ids\x18\x02 \x03(\t\x12\x18\n\x10withheld_queries\x18\x03 \x03(\t\x12(\n\nkeystrokes\x18\x04 \x03(\x0b\x32\x14.forage.v1.Keystroke\"\xee\x02\n\x10RehearseResponse\x12\x39\n\x07weights\x18\x01 \x03(\x0b\x32(.forage.v1.RehearseResponse.WeightsEntry\x12\x39\n\x07written\x18\x02 \x03(\x0b\x32(.forage.v1.RehearseResponse.WrittenEntry\x12;\n\x08\x65vidence\x18\x03 \x03(\x0b\x32).forage.v1.RehearseResponse.EvidenceEntry\x12\x16\n\x0ewithout_vector\x18\x04 \x03(\t\x1a.\n\x0cWeightsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a.\n\x0cWrittenEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a/\n\rEvidenceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\\\n\x0eSuggestRequest\x12(\n\x06search\x18\x01 \x01(\x0b\x32\x18.forage.v1.SearchRequest\x12\r\n\x05limit\x18\x02 \x01(\r\x12\x11\n\tuntrained\x18\x03 \x01(\x08\"8\n\nSuggestion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06\x63hance\x18\x02 \x01(\x01\x12\x0c\n\x04\x62its\x18\x03 \x01(\x01\"=\n\x0fSuggestResponse\x12*\n\x0bsuggestions\x18\x01 \x03(\x0b\x32\x15.forage.v1.Suggestion\"<\n\x0e\x43orrectRequest\x12\x1f\n\x05scope\x18\x01 \x01(\x0b\x32\x10.forage.v1.Scope\x12\t\n\x01q\x18\x02 \x01(\t\"$\n\x0f\x43orrectResponse\x12\x11\n\tcorrected\x18\x01 \x01(\t\"6\n\x14\x46orgetVisitorRequest\x12\r\n\x05index\x18\x01 \x01(\t\x12\x0f\n\x07visitor\x18\x02 \x01(\t\"\x17\n\x15\x46orgetVisitorResponse2\x90\x03\n\x11\x43ompletionService\x12H\n\x08\x43omplete\x12\x1a.forage.v1.CompleteRequest\x1a\x1b.forage.v1.CompleteResponse\"\x03\x90\x02\x01\x12J\n\x08Rehearse\x12\x1a.forage.v1.RehearseRequest\x1a\x1b.forage.v1.RehearseResponse\"\x03\x90\x02\x01\x30\x01\x12\x45\n\x07Suggest\x12\x19.forage.v1.SuggestRequest\x1a\x1a.forage.v1.SuggestResponse\"\x03\x90\x02\x01\x12\x45\n\x07\x43orrect\x12\x19.forage.v1.CorrectRequest\x1a\x1a.forage.v1.CorrectResponse\"\x03\x90\x02\x01\x12W\n\rForgetVisitor\x12\x1f.forage.v1.ForgetVisitorRequest\x1a .forage.v1.ForgetVisitorResponse\"\x03\x90\x02\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'forage.v1.completion_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_REHEARSERESPONSE_WEIGHTSENTRY']._loaded_options = None
+  _globals['_REHEARSERESPONSE_WEIGHTSENTRY']._serialized_options = b'8\001'
+  _globals['_REHEARSERESPONSE_WRITTENENTRY']._loaded_options = None
+  _globals['_REHEARSERESPONSE_WRITTENENTRY']._serialized_options = b'8\001'
+  _globals['_REHEARSERESPONSE_EVIDENCEENTRY']._loaded_options = None
+  _globals['_REHEARSERESPONSE_EVIDENCEENTRY']._serialized_options = b'8\001'
   _globals['_COMPLETIONSERVICE'].methods_by_name['Complete']._loaded_options = None
   _globals['_COMPLETIONSERVICE'].methods_by_name['Complete']._serialized_options = b'\220\002\001'
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Rehearse']._loaded_options = None
+  _globals['_COMPLETIONSERVICE'].methods_by_name['Rehearse']._serialized_options = b'\220\002\001'
   _globals['_COMPLETIONSERVICE'].methods_by_name['Suggest']._loaded_options = None
   _globals['_COMPLETIONSERVICE'].methods_by_name['Suggest']._serialized_options = b'\220\002\001'
   _globals['_COMPLETIONSERVICE'].methods_by_name['Correct']._loaded_options = None
@@ -47,20 +55,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_COMPLETION']._serialized_end=249
   _globals['_COMPLETERESPONSE']._serialized_start=251
   _globals['_COMPLETERESPONSE']._serialized_end=313
-  _globals['_SUGGESTREQUEST']._serialized_start=315
-  _globals['_SUGGESTREQUEST']._serialized_end=388
-  _globals['_SUGGESTION']._serialized_start=390
-  _globals['_SUGGESTION']._serialized_end=446
-  _globals['_SUGGESTRESPONSE']._serialized_start=448
-  _globals['_SUGGESTRESPONSE']._serialized_end=509
-  _globals['_CORRECTREQUEST']._serialized_start=511
-  _globals['_CORRECTREQUEST']._serialized_end=571
-  _globals['_CORRECTRESPONSE']._serialized_start=573
-  _globals['_CORRECTRESPONSE']._serialized_end=609
-  _globals['_FORGETVISITORREQUEST']._serialized_start=611
-  _globals['_FORGETVISITORREQUEST']._serialized_end=665
-  _globals['_FORGETVISITORRESPONSE']._serialized_start=667
-  _globals['_FORGETVISITORRESPONSE']._serialized_end=690
-  _globals['_COMPLETIONSERVICE']._serialized_start=693
-  _globals['_COMPLETIONSERVICE']._serialized_end=1017
+  _globals['_KEYSTROKE']._serialized_start=315
+  _globals['_KEYSTROKE']._serialized_end=373
+  _globals['_REHEARSEREQUEST']._serialized_start=375
+  _globals['_REHEARSEREQUEST']._serialized_end=497
+  _globals['_REHEARSERESPONSE']._serialized_start=500
+  _globals['_REHEARSERESPONSE']._serialized_end=866
+  _globals['_REHEARSERESPONSE_WEIGHTSENTRY']._serialized_start=723
+  _globals['_REHEARSERESPONSE_WEIGHTSENTRY']._serialized_end=769
+  _globals['_REHEARSERESPONSE_WRITTENENTRY']._serialized_start=771
+  _globals['_REHEARSERESPONSE_WRITTENENTRY']._serialized_end=817
+  _globals['_REHEARSERESPONSE_EVIDENCEENTRY']._serialized_start=819
+  _globals['_REHEARSERESPONSE_EVIDENCEENTRY']._serialized_end=866
+  _globals['_SUGGESTREQUEST']._serialized_start=868
+  _globals['_SUGGESTREQUEST']._serialized_end=960
+  _globals['_SUGGESTION']._serialized_start=962
+  _globals['_SUGGESTION']._serialized_end=1018
+  _globals['_SUGGESTRESPONSE']._serialized_start=1020
+  _globals['_SUGGESTRESPONSE']._serialized_end=1081
+  _globals['_CORRECTREQUEST']._serialized_start=1083
+  _globals['_CORRECTREQUEST']._serialized_end=1143
+  _globals['_CORRECTRESPONSE']._serialized_start=1145
+  _globals['_CORRECTRESPONSE']._serialized_end=1181
+  _globals['_FORGETVISITORREQUEST']._serialized_start=1183
+  _globals['_FORGETVISITORREQUEST']._serialized_end=1237
+  _globals['_FORGETVISITORRESPONSE']._serialized_start=1239
+  _globals['_FORGETVISITORRESPONSE']._serialized_end=1262
+  _globals['_COMPLETIONSERVICE']._serialized_start=1265
+  _globals['_COMPLETIONSERVICE']._serialized_end=1665
 # @@protoc_insertion_point(module_scope)

@@ -40,6 +40,11 @@ class CompletionServiceStub:
                 request_serializer=forage_dot_v1_dot_completion__pb2.CompleteRequest.SerializeToString,
                 response_deserializer=forage_dot_v1_dot_completion__pb2.CompleteResponse.FromString,
                 _registered_method=True)
+        self.Rehearse = channel.unary_stream(
+                '/forage.v1.CompletionService/Rehearse',
+                request_serializer=forage_dot_v1_dot_completion__pb2.RehearseRequest.SerializeToString,
+                response_deserializer=forage_dot_v1_dot_completion__pb2.RehearseResponse.FromString,
+                _registered_method=True)
         self.Suggest = channel.unary_unary(
                 '/forage.v1.CompletionService/Suggest',
                 request_serializer=forage_dot_v1_dot_completion__pb2.SuggestRequest.SerializeToString,
@@ -63,6 +68,13 @@ class CompletionServiceServicer:
 
     def Complete(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rehearse(self, request, context):
+        """For the trainer: the default's candidates as they would be had some logged searches never been made.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -95,6 +107,11 @@ def add_CompletionServiceServicer_to_server(servicer, server):
                     servicer.Complete,
                     request_deserializer=forage_dot_v1_dot_completion__pb2.CompleteRequest.FromString,
                     response_serializer=forage_dot_v1_dot_completion__pb2.CompleteResponse.SerializeToString,
+            ),
+            'Rehearse': grpc.unary_stream_rpc_method_handler(
+                    servicer.Rehearse,
+                    request_deserializer=forage_dot_v1_dot_completion__pb2.RehearseRequest.FromString,
+                    response_serializer=forage_dot_v1_dot_completion__pb2.RehearseResponse.SerializeToString,
             ),
             'Suggest': grpc.unary_unary_rpc_method_handler(
                     servicer.Suggest,
@@ -140,6 +157,33 @@ class CompletionService:
             '/forage.v1.CompletionService/Complete',
             forage_dot_v1_dot_completion__pb2.CompleteRequest.SerializeToString,
             forage_dot_v1_dot_completion__pb2.CompleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rehearse(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/forage.v1.CompletionService/Rehearse',
+            forage_dot_v1_dot_completion__pb2.RehearseRequest.SerializeToString,
+            forage_dot_v1_dot_completion__pb2.RehearseResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -34,6 +34,8 @@ class CompletionServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> CompletionServiceAsyncStub: ...
     Complete: _grpc.UnaryUnaryMultiCallable[_completion_pb2.CompleteRequest, _completion_pb2.CompleteResponse]
+    Rehearse: _grpc.UnaryStreamMultiCallable[_completion_pb2.RehearseRequest, _completion_pb2.RehearseResponse]
+    """For the trainer: the default's candidates as they would be had some logged searches never been made."""
     Suggest: _grpc.UnaryUnaryMultiCallable[_completion_pb2.SuggestRequest, _completion_pb2.SuggestResponse]
     """What to ask next."""
     Correct: _grpc.UnaryUnaryMultiCallable[_completion_pb2.CorrectRequest, _completion_pb2.CorrectResponse]
@@ -47,6 +49,8 @@ class CompletionServiceAsyncStub(CompletionServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Complete: _aio.UnaryUnaryMultiCallable[_completion_pb2.CompleteRequest, _completion_pb2.CompleteResponse]  # type: ignore[assignment]
+    Rehearse: _aio.UnaryStreamMultiCallable[_completion_pb2.RehearseRequest, _completion_pb2.RehearseResponse]  # type: ignore[assignment]
+    """For the trainer: the default's candidates as they would be had some logged searches never been made."""
     Suggest: _aio.UnaryUnaryMultiCallable[_completion_pb2.SuggestRequest, _completion_pb2.SuggestResponse]  # type: ignore[assignment]
     """What to ask next."""
     Correct: _aio.UnaryUnaryMultiCallable[_completion_pb2.CorrectRequest, _completion_pb2.CorrectResponse]  # type: ignore[assignment]
@@ -63,6 +67,14 @@ class CompletionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _completion_pb2.CompleteRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_completion_pb2.CompleteResponse, _abc.Awaitable[_completion_pb2.CompleteResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Rehearse(
+        self,
+        request: _completion_pb2.RehearseRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_completion_pb2.RehearseResponse], _abc.AsyncIterator[_completion_pb2.RehearseResponse]]:
+        """For the trainer: the default's candidates as they would be had some logged searches never been made."""
 
     @_abc_1.abstractmethod
     def Suggest(
