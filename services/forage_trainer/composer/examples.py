@@ -20,7 +20,6 @@ _MOST_NEEDS, _MOST_HELD_OUT = 4000, 500
 _MOST_READ = 100_000
 # So that neither a thing in twenty colours nor twenty things with one description outweigh the rest.
 _PAIRS_A_FAMILY, _MOST_ALIKE = 6, 4
-_ENGLISH_WORDINGS = ("in {}", "{}", "for {}", "in {}", "with {}")
 # Related examples stay together in the split until they are this share of all.
 _LARGEST_GROUP = 0.05
 
@@ -31,9 +30,9 @@ def mine(workshop: Workshop) -> Iterator[Example]:
     settings = workshop.index.settings
     read = islice(workshop.retrieval.stream(workshop.scope, Include(document=True)), _MOST_READ)
     documents = {one.id: fields_of(one.document, settings) for one in read if one.width}
-    wordings = _ENGLISH_WORDINGS if settings.language == "en" else ("{}",)
+    preposition = "in " if settings.language == "en" else ""
     found = sorted(families(documents), key=lambda family: random.Random(repr(family)).random())
-    changes = chain.from_iterable(_changes(family, wordings) for family in found)
+    changes = chain.from_iterable(_changes(family, preposition) for family in found)
     yield from chain.from_iterable(islice(changes, _MOST_NEEDS + _MOST_HELD_OUT))
 
 
@@ -46,12 +45,12 @@ def fields_of(document: bytes, settings: IndexSettings) -> Fields:
     return {field: ", ".join(values) for field, values in texts.items()}
 
 
-def _changes(family: Family, wordings: Sequence[str]) -> Iterator[list[Example]]:
+def _changes(family: Family, preposition: str) -> Iterator[list[Example]]:
     chance = random.Random(repr(family))
     variants = {value: ids for value, ids in family.variants.items() if len(ids) <= _MOST_ALIKE}
     pairs = list(permutations(variants, 2))
     for old, new in chance.sample(pairs, min(len(pairs), _PAIRS_A_FAMILY)):
-        turns, like = [chance.choice(wordings).format(new)], chance.choice(variants[old])
+        turns, like = [preposition + new], chance.choice(variants[old])
         yield [Example(turns=turns, like=like, object_id=id) for id in variants[new]]
 
 

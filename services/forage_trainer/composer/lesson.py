@@ -9,13 +9,13 @@ import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import softplus
-from torch.optim import LBFGS
 
 from forage.hilbert.state import wanted_in_pictures
 from forage.trained.request import Role
 from forage.vectors import unpack
-from forage_trainer.composer.likeness import CellLikeness
-from forage_trainer.composer.network import SHARPNESS, Composer, Met, default_scores
+from forage_trainer.composer.blend import Blend
+from forage_trainer.composer.comparisons import Comparisons, Pictures
+from forage_trainer.composer.network import SHARPNESS, Composer, default_scores
 from forage_trainer.examples import Split
 from forage_trainer.reordering.lesson import NEVER, ReorderingLesson, softmax_loss
 from forage_trainer.reordering.shortlists import Shortlist, shortlists
@@ -24,7 +24,7 @@ from forage_trainer.workshop import Workshop
 _SYMMETRY, _RECONSTRUCTION = 0.5, 0.1
 # As many as in the thesis. They are the hardest, for a random picture is no rival.
 _TRIPLETS = 3
-_MOST_KNOWN, _MOST_PAIRS = 1024, 600
+_MOST_KNOWN, _MOST_SAMPLED = 1024, 5000
 
 
 def prepare(workshop: Workshop, split: Split, device: torch.device) -> "ComposerLesson":
@@ -60,15 +60,16 @@ class ComposerLesson(ReorderingLesson):
         super().__init__(training, held_out, workshop, device)
         self._without = workshop.plan.without
         self._ranking_loss = softmax_loss if workshop.plan.loss == "softmax" else triplet_loss
-        self.network = Composer(self._met(), self._likeness(), self._without).to(device)
-        width = len(self.network.mean_picture)
+        space = workshop.index.contents.picture_space
+        assert space
+        background = torch.tensor(unpack(space.background))
+        self.network = Composer(self._comparisons(), background, self._without).to(device)
         # Within the network, so that checkpoints hold them. Its graph never calls them.
-        self._decoders = nn.Linear(width, 2 * width).to(device)
+        self._decoders = nn.Linear(space.width, 2 * space.width).to(device)
         self.network.add_module("decoders", self._decoders)
         self._measured = {one: self._measure(one) for one in (*self.training, *self.held_out)}
-        if workshop.plan.epochs:
-            self._solve_gains()
-        self.network.gains.requires_grad_(False)
+        if self.network.blend and workshop.plan.epochs:
+            self._solve(self.network.blend)
 
     def loss(self, cases: Sequence[Shortlist], random: Generator) -> Tensor:
         batch = Measured(*map(self._padded, zip(*(self._measured[one] for one in cases), strict=True)))
@@ -84,22 +85,12 @@ class ComposerLesson(ReorderingLesson):
             loss = loss + _RECONSTRUCTION * self._reconstruction_loss(batch, composed)
         return loss
 
-    def _solve_gains(self) -> None:
-        """At once, for the problem is convex. By steps, the rotation would overfit before they arrived."""
+    def _solve(self, blend: Blend) -> None:
+        """Before any step, or the rotation would learn the examples by heart before the blend had arrived."""
         measures = self._padded([self._measured[one].measures for one in self.training])
-        (listed, wanted), gains = self._flags(self.training), self.network.gains
-        solver = LBFGS([gains], max_iter=100, line_search_fn="strong_wolfe")
-
-        def loss() -> Tensor:
-            solver.zero_grad()
-            scores = default_scores(measures) + SHARPNESS * measures @ gains
-            prior = gains.square().sum() / len(measures)
-            total = self._ranking_loss(scores.masked_fill(~listed, NEVER), wanted) + prior
-            torch.autograd.backward(total)
-            return total
-
-        solver.step(loss)  # type: ignore[no-untyped-call]
-        solver.zero_grad()
+        listed, wanted = self._flags(self.training)
+        default = default_scores(measures).masked_fill(~listed, NEVER)
+        blend.solve(measures, listed, lambda correction: self._ranking_loss(default + correction, wanted))
 
     def _symmetry_loss(self, batch: Measured, listed: Tensor, wanted: Tensor) -> Tensor:
         """Eq. 6.10 and 6.11: the target, turned back, picks the example from among the listed pictures."""
@@ -125,27 +116,20 @@ class ComposerLesson(ReorderingLesson):
     def _measure(self, case: Shortlist) -> Measured:
         feed = self._feed([case])
         said = feed["weights"][0] > 0
-        phrases, weights, pictures = feed["phrases"][:, said], feed["weights"][:, said], feed["vector"]
-        cells = (feed["example_basis"], feed["example_coordinates"]), (feed["basis"], feed["coordinates"])
-        measures = self.network.measures(
-            phrases, weights, feed["signals"], pictures, feed["example_vector"], *cells
-        )
-        return Measured(feed["example_vector"][0], phrases[0], weights[0], pictures[0], measures[0])
+        phrases, weights = feed["phrases"][:, said], feed["weights"][:, said]
+        listed = Pictures(*(feed[part] for part in Pictures._fields))
+        example = Pictures(*(feed[f"example_{part}"][:, None] for part in Pictures._fields))
+        measures = self.network.measures(example, phrases, weights, feed["signals"], listed)
+        return Measured(example.vector[0, 0], phrases[0], weights[0], listed.vector[0], measures[0])
 
-    def _met(self) -> Met:
-        space = self._workshop.index.contents.picture_space
-        assert space
+    def _comparisons(self) -> Comparisons:
+        ids = list(dict.fromkeys(id for one in self.training for id in one.ids))[:_MOST_SAMPLED]
+        sample = self._pictures(ids).values()
+        mean_cell = np.mean([picture.coordinates.mean(axis=0) @ picture.basis for picture in sample], axis=0)
         said = Counter(phrase.picture for one in self.training for phrase in wanted_in_pictures(one.state)[1])
-        phrases, counts = zip(*said.most_common(_MOST_KNOWN), strict=True)
-        parts = unpack(space.mean), unpack(space.background), np.stack(list(map(unpack, phrases))), counts
-        return Met(*(torch.tensor(part, dtype=torch.float32) for part in parts))
-
-    def _likeness(self) -> CellLikeness:
-        cases = self.training[:_MOST_PAIRS]
-        sides = [one.like or "" for one in cases], [one.target for one in cases]
-        known = self._pictures([*sides[0], *sides[1]])
-        cells = ([known[id].coordinates @ known[id].basis.astype(np.float32) for id in ids] for ids in sides)
-        return CellLikeness(*(torch.from_numpy(np.stack(side)) for side in cells))
+        known, counts = zip(*said.most_common(_MOST_KNOWN), strict=True)
+        parts = [picture.vector for picture in sample], mean_cell, list(map(unpack, known)), counts
+        return Comparisons(*(torch.from_numpy(np.array(part, np.float32)) for part in parts))
 
 
 def triplet_loss(scores: Tensor, wanted: Tensor) -> Tensor:
