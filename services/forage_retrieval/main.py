@@ -41,7 +41,7 @@ def run(settings: Settings) -> None:
     )
     queue = WriteQueue(redis, settings.queue_bytes, settings.redis_copies)
     rebuilder = Rebuilder(Rebuilds(redis), stores, model_store(settings, redis), tools)
-    consumer = Consumer(queue, stores, tools, rebuilder, Pauses(redis))
+    consumer = Consumer(queue, stores, tools, rebuilder, Pauses(redis), settings)
     threading.Thread(target=consumer.run, daemon=True).start()
     models = {role: Chosen(settings, redis, role, Reorderer) for role in ROLES}
     servicer = RetrievalServicer(catalog, stores, models, partial(Export, redis, stores, queue))

@@ -67,6 +67,9 @@ class Settings(BaseSettings):
     # Replicas of the durable Redis that must have a write before it is answered 202.
     redis_copies: int = Field(0, ge=0)
     queue_bytes: int = Field(512 * MEGABYTE, gt=0)
+    # In the data folder, an index is optimised after this many changes. Below it, scanning every vector is
+    # about as quick as the graph, and exact.
+    optimise_changes: int = Field(25_000, gt=0)
     session_seconds: int = Field(3600, gt=0)
 
     # Without it the indexes are in the data folder, and retrieval has one replica.

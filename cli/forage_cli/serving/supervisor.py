@@ -4,6 +4,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
@@ -103,7 +104,8 @@ class Supervisor:
             earlier = 0 if now - child.started > _STEADY_SECONDS else child.delay
             child.delay = min(max(2 * earlier, _FIRST_DELAY_SECONDS), _LONGEST_DELAY_SECONDS)
             child.restart_at = now + child.delay
-            say(f"{name} {ending}; restarting it in {child.delay:g} s.", "yellow")
+            with suppress(OSError):  # the log may lie on a disk that is full
+                say(f"{name} {ending}; restarting it in {child.delay:g} s.", "yellow")
             self._announce()
         elif child.restart_at is not None and now >= child.restart_at:
             child.process, child.started, child.restart_at = self._spawn(child.command), now, None

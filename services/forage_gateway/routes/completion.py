@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, model_validator
 
 from forage.cells import Decimal
+from forage.disk import require_room
 from forage.hilbert.state import derive, live_turns
 from forage.queries.blocked import MAX_BLOCKED, BlockedPhrases
 from forage.queries.imported import ImportedQueries
@@ -126,6 +127,7 @@ def import_queries(
 ) -> Accepted:
     """Add to the log: rows of `q`, and optionally `count` and the `object_id` that was wanted."""
     found = using.catalog.get(index)
+    require_room(using.settings.data, len(file[0]))
     rows, failed = logged_queries(*file, decimal)
     return Accepted(task_id=ImportedQueries(using.redis).submit(found, rows, failed))
 

@@ -8,6 +8,7 @@ from fastapi import Body, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, SkipValidation
 
+from forage.disk import require_room
 from forage.errors import ForageError
 from forage.event_log import EventLog
 from forage.rpc.status import calling
@@ -55,6 +56,7 @@ def record_events(
     using: Using,
 ) -> Recorded:
     """In any order. A bad event is reported by itself, and the rest are kept."""
+    require_room(using.settings.data)
     request = RecordEventsRequest(scope=key.scope(index), owner=key.id, address=address)
     positions, failures = [], {}
     for position, sent in enumerate(events):

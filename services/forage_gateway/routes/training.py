@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from forage.catalog import Definition, Index
+from forage.disk import require_room
 from forage.errors import Code, ForageError
 from forage.tasks import new_task_id
 from forage.trained.jobs import Job, Jobs
@@ -43,6 +44,7 @@ class ModelView(Manifest):
 def train(_: Admin, index: IndexName, body: Training, using: Using) -> Accepted:
     """Train a model on the index. It becomes active there if it beats the active one on held-out examples."""
     found = using.catalog.get(index)
+    require_room(using.settings.data)
     if not using.settings.trainer_job:
         require_the_extra()
     job = Job(

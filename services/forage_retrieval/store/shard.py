@@ -16,12 +16,18 @@ from pathlib import Path
 
 import qdrant_edge as edge
 
+from forage.disk import bytes_used, copy_keeping_holes, has_room
 from forage.errors import Code, ForageError
 from forage.stored import Stored
 
 _POINTER = "current.json"
+# Its input closes however the parent ends. No thread of its own could notice, but SIGIO then ends it.
 _OPTIMISE = """
-import os, sys, qdrant_edge
+import fcntl, os, select, sys, qdrant_edge
+fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+if select.select([0], [], [], 0)[0]:
+    sys.exit(1)
 os.nice(19)
 shard = qdrant_edge.EdgeShard.load(sys.argv[1])
 shard.optimize()
@@ -90,21 +96,27 @@ class Shard:
     def optimising(self) -> bool:
         return self._rebuild is not None
 
+    def has_room_to_optimise(self) -> bool:
+        """For the copy, and for the new segments beside its old ones."""
+        return has_room(self._root, 2 * bytes_used(self._folder))
+
     def start_optimising(self) -> None:
         self.flush()
         copy = Path(tempfile.mkdtemp(prefix="shard-", dir=self._root))
         try:
-            shutil.copytree(self._folder, copy, dirs_exist_ok=True)
+            shutil.copytree(self._folder, copy, copy_function=copy_keeping_holes, dirs_exist_ok=True)
         except OSError:
             self._remove_other_folders()
             raise
-        self._rebuild = _Rebuild(copy, subprocess.Popen([sys.executable, "-P", "-c", _OPTIMISE, str(copy)]))
+        command = [sys.executable, "-P", "-c", _OPTIMISE, str(copy)]
+        self._rebuild = _Rebuild(copy, subprocess.Popen(command, stdin=subprocess.PIPE))
 
     def finish_optimising(self) -> bool:
         """Swap the optimised copy in, if it is ready."""
         if not self._rebuild or self._rebuild.child.poll() is None:
             return False
         rebuild, self._rebuild = self._rebuild, None
+        rebuild.child.communicate()
         try:
             if rebuild.child.returncode:
                 raise OSError(f"Optimising {rebuild.folder} ended with status {rebuild.child.returncode}.")
@@ -123,7 +135,7 @@ class Shard:
     def close(self) -> None:
         if self._rebuild:
             self._rebuild.child.kill()
-            self._rebuild.child.wait()
+            self._rebuild.child.communicate()
         with self.reading() as shard:
             self._shard = None
             shard.close()

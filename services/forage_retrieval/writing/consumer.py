@@ -14,9 +14,11 @@ from functools import partial
 from redis.exceptions import LockError, RedisError
 
 from forage.catalog import Catalog, Index
+from forage.disk import has_room
 from forage.errors import Code, ForageError
 from forage.lease import Lease
 from forage.logs import following
+from forage.settings import Settings
 from forage.write_queue import Write, WriteQueue
 from forage_retrieval.store.collection import Fence
 from forage_retrieval.store.stores import Stores
@@ -30,16 +32,21 @@ _ROUND_SECONDS = 0.5
 _MOST_WORKERS = 4
 # Writes go before a rebuild, but for no longer than this at a stretch.
 _WRITING_SECONDS = 2
-# Below this many changes, scanning every vector is about as quick as the graph, and exact.
-_CHANGES_TO_OPTIMISE = 25_000
 # Each run copies the whole store, so runs grow rarer as it grows.
 _SHARE_TO_OPTIMISE = 0.25
 
 
 class Consumer:
     def __init__(
-        self, queue: WriteQueue, stores: Stores, tools: Tools, rebuilder: Rebuilder, pauses: Pauses
+        self,
+        queue: WriteQueue,
+        stores: Stores,
+        tools: Tools,
+        rebuilder: Rebuilder,
+        pauses: Pauses,
+        settings: Settings,
     ) -> None:
+        self._settings, self._had_room = settings, True
         self._queue, self._stores, self._tools = queue, stores, tools
         self._rebuilder, self._rebuilds, self._pauses = rebuilder, rebuilder.rebuilds, pauses
         self._workers: dict[str, tuple[threading.Thread, Lease]] = {}
@@ -70,10 +77,16 @@ class Consumer:
         if waiting := busy - self._workers.keys():
             names = {index.uid: index.name for index in catalog.all()}
             for uid in waiting:
-                if uid in names:
-                    self._start(uid, partial(self._drain, names[uid], uid))
-                else:
+                if uid not in names:
                     self._start(uid, partial(self._wind_up, uid))
+                elif self._has_room():
+                    self._start(uid, partial(self._drain, names[uid], uid))
+
+    def _has_room(self) -> bool:
+        had, self._had_room = self._had_room, has_room(self._settings.data)
+        if had and not self._had_room:
+            log.error("The disk of %s is full. Writes wait until it has room", self._settings.data)
+        return self._had_room
 
     def _start(self, uid: str, job: Callable[[Lease], None]) -> None:
         """Unless another replica is at work on the index."""
@@ -111,7 +124,7 @@ class Consumer:
 
     def _drain(self, name: str, uid: str, lease: Lease) -> None:
         stepped = time.monotonic()
-        while True:
+        while self._has_room():
             self._erase_retired(uid)
             # The write first: while one waits, settings change only by this thread's swap.
             write = self._queue.peek(uid)
@@ -145,6 +158,8 @@ class Consumer:
             time.sleep(1)
         except Exception:
             log.exception("A write to %s failed", index.name)
+            if not self._has_room():
+                return  # it stays in the queue
             cause = "The write could not be stored; the server's log has the cause."
             self._queue.fail(index.uid, write, ForageError(Code.INTERNAL, cause), lease)
         else:
@@ -156,13 +171,12 @@ class Consumer:
         shard, contents = self._stores.of(index).documents.shard, index.contents
         if not shard:
             return False
+        enough = max(self._settings.optimise_changes, _SHARE_TO_OPTIMISE * contents.documents)
         try:
             if shard.optimising:
                 if not shard.finish_optimising() and idle:
                     time.sleep(0.05)
-            elif idle and contents.changes >= max(
-                _CHANGES_TO_OPTIMISE, _SHARE_TO_OPTIMISE * contents.documents
-            ):
+            elif idle and contents.changes >= enough and shard.has_room_to_optimise():
                 with lease.transaction() as pipe:
                     Catalog(pipe).save_contents(index.store_id, contents.model_copy(update={"changes": 0}))
                 shard.start_optimising()

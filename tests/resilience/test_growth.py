@@ -1,0 +1,36 @@
+"""`python -m benchmarks.soak` asks the same of a whole server."""
+
+import filecmp
+import random
+from types import SimpleNamespace
+
+from forage.disk import bytes_used, copy_keeping_holes
+from forage.images import THUMBNAIL_MAX_BYTES
+from forage_retrieval.store.collection import Kind
+from forage_retrieval.store.edge import Edge
+from forage_retrieval.store.pictures import Part, PictureStore
+
+
+def test_one_id_replaced_with_pictures_of_many_sizes_takes_no_more_disk(tmp_path):
+    engine, chance, used = Edge(tmp_path), random.Random(0), []
+    engine.open("album")
+    pictures = PictureStore(engine.points(SimpleNamespace(store_id="album"), Kind.PICTURES, None))
+    for _ in range(2):
+        for _ in range(100):
+            parts = {part: chance.randbytes(chance.randrange(100, THUMBNAIL_MAX_BYTES)) for part in Part}
+            pictures.put({"changing": parts})
+        used.append(bytes_used(tmp_path))
+    engine.close()
+    assert used[1] - used[0] < 10 * THUMBNAIL_MAX_BYTES
+
+
+def test_a_copy_for_optimising_keeps_the_holes(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    with old.open("wb") as file:
+        for place in (0, 3_000_000, 3_000_010, 20_000_000):
+            file.seek(place)
+            file.write(b"\0data\0")
+        file.truncate(32_000_000)
+    copy_keeping_holes(old, new)
+    assert filecmp.cmp(old, new, shallow=False)
+    assert bytes_used(tmp_path) < 4_000_000
