@@ -16,6 +16,7 @@ from starlette.types import Scope
 
 from forage import redis_client
 from forage.errors import DOCS, Code, ForageError
+from forage_gateway.access.intake import BodyError
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ def respond_to(scope: Scope, exception: Exception) -> JSONResponse:
     code = Code[body.code.upper()]
     headers = dict(getattr(exception, "headers", None) or {})
     if code.http in (429, 503):
-        headers["Retry-After"] = "1"
+        headers.setdefault("Retry-After", "1")
     if code.http == 401:
         headers["WWW-Authenticate"] = "Bearer"
     return JSONResponse(body.model_dump(), code.http, headers)
@@ -62,6 +63,8 @@ def _as_forage_error(scope: Scope, exception: Exception) -> ForageError:
     match exception:
         case ForageError():
             return exception
+        case BodyError():
+            return exception.error
         case RequestValidationError():
             return _invalid(list(exception.errors()))
         case HTTPException(status_code=404):
@@ -70,8 +73,6 @@ def _as_forage_error(scope: Scope, exception: Exception) -> ForageError:
             return ForageError(
                 Code.METHOD_NOT_ALLOWED, f"`{call}` takes another method. /docs lists them all."
             )
-        case HTTPException(status_code=413):
-            return ForageError(Code.PAYLOAD_TOO_LARGE, exception.detail)
         case HTTPException() | ClientDisconnect():
             return ForageError(Code.MALFORMED_PAYLOAD, "The body could not be read.")
         case RedisError():

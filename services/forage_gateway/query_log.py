@@ -6,7 +6,7 @@ from forage.cells import Conventions, Decimal
 from forage.documents import id_of
 from forage.errors import Code, ForageError
 from forage.queries.imported import LoggedQuery
-from forage.records import BadRecord, Format, read_records
+from forage.records import MAX_RECORDS, BadRecord, Format, read_records
 from forage.tasks import Failure
 from forage.text.wording import MAX_CHARACTERS, shown
 from forage.values import as_amount
@@ -19,7 +19,8 @@ def logged_queries(
     data: bytes, format: Format, decimal: Decimal | None = None
 ) -> tuple[list[LoggedQuery], list[Failure]]:
     """Other fields are passed over, for logs are seldom exported with just these."""
-    records = read_records(data, format, _FIELDS, Conventions(decimal, "text"), lambda name: name == "count")
+    said = Conventions(decimal, "text")
+    records = read_records(data, format, _FIELDS, said, lambda name: name == "count", MAX_RECORDS)
     rows, failed = [], []
     for number, record in enumerate(records, 1):
         if isinstance(record, BadRecord):

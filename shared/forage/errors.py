@@ -40,11 +40,12 @@ class Code(Enum):
     MODEL_STORE_FULL = 409, "The trained models would take more than `FORAGE_SHARED_MODEL_BYTES`."
     MODEL_MISMATCH = 409, "The index's vectors were made by another model than the one now served."
     UNSUPPORTED_FORMAT = 409, "The data was stored by a newer Forage."
-    PAYLOAD_TOO_LARGE = 413, "The body is over 100 MB."
+    PAYLOAD_TOO_LARGE = 413, "The body has too many bytes, values or records."
     UNSUPPORTED_MEDIA_TYPE = 415, "The `Content-Type` is not one that the call reads."
     QUEUE_FULL = 429, "The write queue is full; retry after `Retry-After` seconds."
+    TOO_MANY_REQUESTS = 429, "The key is past its `requests_per_minute`."
     INTERNAL = 500, "A fault in Forage; the server's log has the cause."
-    UNAVAILABLE = 503, "A service that the call needs is down, late or still loading a model."
+    UNAVAILABLE = 503, "A service that the call needs is down, late or overloaded, or the disk is full."
 
     def __init__(self, http: int, meaning: str) -> None:
         self.http = http

@@ -2,6 +2,8 @@
 
 import io
 import struct
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,6 +14,8 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from forage.errors import Code, ForageError
 
 MAX_PIXELS = 210_000_000  # the largest phone sensors make 200 million
+# A strip one pixel thick cannot be shrunk by a whole factor, and each of its rows costs memory.
+MAX_SIDE = 100_000
 THUMBNAIL_SIDE = 384
 THUMBNAIL_TYPE = "image/webp"
 THUMBNAIL_MAX_BYTES = 24_000
@@ -50,6 +54,9 @@ _DECODER_ERRORS = (
     struct.error,
 )
 _DAMAGED = "the picture is truncated or damaged"
+# A file of a few kilobytes may unpack to a gigabyte, so larger pictures than this take turns.
+_SMALL_PIXELS = 16_000_000
+_DECODING_A_LARGE_ONE = threading.Lock()
 
 pillow_heif.register_heif_opener(depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below a phone's largest photo
@@ -68,18 +75,20 @@ def read_picture(data: bytes, *, at_least: int) -> Picture:
     try:
         with Image.open(io.BytesIO(data), formats=tuple(_FORMATS)) as file:
             width, height = file.size
-            if width * height > MAX_PIXELS:
+            if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
                 raise Image.DecompressionBombError
             file.draft(None, (at_least, at_least))
-            file.load()
-            orientation = _orientation(file)
-            image = _eight_bit(file)
-            image = image.reduce(max(1, min(image.size) // at_least))
-            image = _srgb_on_white(image, file.info.get("icc_profile"))
+            with _DECODING_A_LARGE_ONE if file.width * file.height > _SMALL_PIXELS else nullcontext():
+                file.load()
+                orientation = _orientation(file)
+                image = _eight_bit(file)
+                image = image.reduce(max(1, min(image.size) // at_least))
+                image = _srgb_on_white(image, file.info.get("icc_profile"))
     except UnidentifiedImageError:
         raise _invalid(_why_unidentified(data)) from None
     except Image.DecompressionBombError:
-        raise _invalid(f"the picture has too many pixels; the limit is {MAX_PIXELS:,}") from None
+        limit = f"{MAX_PIXELS:,}, and {MAX_SIDE:,} a side"
+        raise _invalid(f"the picture has too many pixels; the limit is {limit}") from None
     except _DECODER_ERRORS as error:
         raise _invalid(f"{_DAMAGED} ({str(error).strip()}); send the whole file") from None
     if orientation in _UPRIGHTING:

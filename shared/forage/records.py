@@ -16,6 +16,8 @@ from forage.cells import Conventions, InDoubt, respelt
 from forage.errors import Code, ForageError
 from forage.values import as_amount
 
+# Of one request.
+MAX_RECORDS = 2_000_000
 _MAX_DEPTH = 32
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20
@@ -59,9 +61,10 @@ def read_documents(
     image_field: str = "image",
     text_fields: Sequence[str] | None = None,
     said: Conventions = _UNSAID,
+    most: float = math.inf,
 ) -> list[Record]:
     fields = (id_field, image_field, *(text_fields or ()))
-    return read_records(data, format, fields, said, lambda name: name not in (id_field, image_field))
+    return read_records(data, format, fields, said, lambda name: name not in (id_field, image_field), most)
 
 
 def read_whole(
@@ -80,12 +83,14 @@ def read_records(
     fields: Sequence[str] = (),
     said: Conventions = _UNSAID,
     is_typed: Callable[[str], bool] = lambda name: False,
+    most: float = math.inf,
 ) -> list[Record]:
     """The records in order, each safe to write as JSON again. Raises when none can be read.
 
     `fields` are the names that mean something to the caller. They tell a CSV file's header from the titles
     above it, and a column that differs from one only in case or spacing takes its spelling. In the columns
     that `is_typed`, numbers, dates and truths are respelt. The others stay as they were written.
+    More than `most` records, or lines that may each be one, are refused before they are looked into.
     """
     # Bytes that are not UTF-8 become lone surrogates, which fail only the record that holds them.
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").readlines()
@@ -95,11 +100,11 @@ def read_records(
     if _SURROGATE.match(first):
         raise _malformed(format, f"it {_NOT_TEXT}.")
     if format is Format.CSV:
-        records = _read_csv(lines, fields, said, is_typed)
+        records = _read_csv(_at_most(most, lines), fields, said, is_typed)
     elif format is Format.JSON or first.startswith("["):
-        records = _read_json(lines, format)
+        records = _read_json(lines, format, most)
     else:
-        records = _read_json_lines(lines)
+        records = _read_json_lines(_at_most(most, lines))
     if records and isinstance(records[0], BadRecord) and not any(isinstance(one, dict) for one in records):
         raise _malformed(format, records[0].message)
     return records
@@ -109,17 +114,24 @@ def _malformed(format: Format, cause: str) -> ForageError:
     return ForageError(Code.MALFORMED_PAYLOAD, f"Cannot read the {format.value}: {cause}")
 
 
-def _read_json(lines: list[str], format: Format) -> list[Record]:
+def _at_most(most: float, records: list[Any]) -> list[Any]:
+    if len(records) > most:
+        message = f"The file has {len(records):,} records or lines; the limit is {most:,}. Send it in parts."
+        raise ForageError(Code.PAYLOAD_TOO_LARGE, message)
+    return records
+
+
+def _read_json(lines: list[str], format: Format, most: float) -> list[Record]:
     try:
         # Not orjson, which rounds long integers and refuses the whole file for one NaN.
         value = json.loads("".join(lines))
     except (ValueError, RecursionError) as error:
-        by_line = _read_json_lines(lines)
+        by_line = _read_json_lines(_at_most(most, lines))
         # Database dumps call their JSON Lines ".json".
         if 2 * sum(isinstance(one, dict) for one in by_line) >= len(by_line):
             return by_line
         raise _malformed(format, _syntax_fault(error, first_line=1)) from None
-    items = value if isinstance(value, list) else [value]
+    items = _at_most(most, value) if isinstance(value, list) else [value]
     return [_checked(item, f"Item {number}") for number, item in enumerate(items, 1)]
 
 

@@ -17,6 +17,21 @@ LISTED = 200
 _LATEST = "forage:tasks"
 _KEPT_SECONDS = 7 * 24 * 3600
 _FAILURES_LISTED = 10_000
+# Of ended tasks and their failures together. The oldest go first.
+KEPT_ROWS = 200_000
+_ENDED, _ROWS = "forage:tasks:ended", "forage:tasks:rows"
+
+_KEEP = """
+local task_id, most, task, failures = unpack(ARGV)
+local rows = 1 + redis.call('LLEN', failures .. task_id)
+redis.call('RPUSH', KEYS[1], task_id .. ' ' .. rows)
+local held = redis.call('INCRBY', KEYS[2], rows)
+while held > tonumber(most) do
+  local oldest, its_rows = string.match(redis.call('LPOP', KEYS[1]), '(%S+) (%d+)')
+  redis.call('UNLINK', task .. oldest, failures .. oldest)
+  held = redis.call('DECRBY', KEYS[2], its_rows)
+end
+"""
 
 Status = Literal["enqueued", "processing", "succeeded", "failed", "canceled"]
 Kind = Literal["documents", "deletion", "queries", "training", "rebuild"]
@@ -61,8 +76,8 @@ def new_task_id() -> str:
 class Tasks:
     """The methods that take a pipeline join the caller's transaction."""
 
-    def __init__(self, redis: Redis) -> None:
-        self._redis = redis
+    def __init__(self, redis: Redis, kept_rows: int = KEPT_ROWS) -> None:
+        self._redis, self._kept_rows = redis, kept_rows
 
     def get(self, task_id: str) -> Task:
         pipe = self._redis.pipeline()
@@ -113,10 +128,12 @@ class Tasks:
         _set(pipe, task_id, status=status, **more)
         pipe.expire(_key(task_id), _KEPT_SECONDS)
         pipe.expire(_failures_key(task_id), _KEPT_SECONDS)
+        pipe.eval(_KEEP, 2, _ENDED, _ROWS, task_id, self._kept_rows, _key(""), _failures_key(""))
 
 
 def task_not_found(task_id: str) -> ForageError:
-    return ForageError(Code.TASK_NOT_FOUND, f"There is no task `{task_id}`. Finished ones are kept a week.")
+    message = f"There is no task `{task_id[:80]}`. Finished ones are kept a week at most."
+    return ForageError(Code.TASK_NOT_FOUND, message)
 
 
 def _fields(stored: dict[bytes, bytes]) -> dict[str, Any]:

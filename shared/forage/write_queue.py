@@ -27,6 +27,8 @@ _WAKE = "forage:queue-wake"
 _COPIED = "forage:queue-copied"
 _WRITE_BYTES = 250_000
 _WRITE_ITEMS = 128
+# Of one index. Each may have a task, which takes more memory than a small write's own bytes.
+MAX_WAITING_WRITES = 100_000
 _COPYING_MS = 5000
 _WRITTEN = Counter("forage_written_documents", "Documents that left the queue", ["outcome"], registry=COUNTS)
 _STORED, _REFUSED, _FAILED = map(_WRITTEN.labels, ("ok", "refused", "failed"))
@@ -100,6 +102,12 @@ class WriteQueue:
                     Code.QUEUE_FULL,
                     f"The write queue holds {waiting:,} of {self._capacity:,} bytes and has no room for "
                     f"{size:,} more. Send this again after `Retry-After` seconds.",
+                )
+            if self._redis.xlen(_stream(index.uid)) >= MAX_WAITING_WRITES:
+                raise ForageError(
+                    Code.QUEUE_FULL,
+                    f"{MAX_WAITING_WRITES:,} writes to `{index.name}` are waiting. Send this again after "
+                    "`Retry-After` seconds, and more documents at a time.",
                 )
             pipe.execute()
         if not self._is_copied(task_id):

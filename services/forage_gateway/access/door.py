@@ -2,17 +2,16 @@
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from forage.errors import Code, ForageError
-from forage.settings import MEGABYTE
+from forage_gateway.access.intake import Intake
 from forage_gateway.access.keys import Key, Keys
 from forage_gateway.access.links import Links
+from forage_gateway.access.rates import Rates
 from forage_gateway.failures import respond_to
 from forage_gateway.page.files import is_page
 
-MAX_BODY_BYTES = 100 * MEGABYTE
 _PUBLIC = frozenset({"/docs", "/openapi.json", "/livez", "/readyz", "/sign-in"})
 # It reads only the admin's body, and to disk.
 _UNCAPPED = "/restore"
@@ -21,6 +20,7 @@ _UNCAPPED = "/restore"
 class Door:
     def __init__(self, app: ASGIApp, keys: Keys, links: Links) -> None:
         self._app, self._keys, self._links = app, keys, links
+        self._rates, self._intake = Rates(), Intake()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Routes match the path as it was sent, so that an id may hold an encoded slash.
@@ -35,9 +35,8 @@ class Door:
         try:
             if scope["path"] not in _PUBLIC and not is_page(scope["path"]):
                 scope["auth"] = await self._identify(scope)
-            await self._app(
-                scope, receive if scope["path"] == _UNCAPPED else _capped(scope, receive), send_noting
-            )
+            with self._intake.bounded(scope, receive) as bounded:
+                await self._app(scope, receive if scope["path"] == _UNCAPPED else bounded, send_noting)
         except Exception as error:
             if answered:
                 raise
@@ -47,6 +46,8 @@ class Door:
         if secret := bearer_of(scope):
             key = self._keys.as_admin(secret) or await run_in_threadpool(self._keys.by_secret, secret)
             refusal = "The key is wrong, revoked or expired."
+            if key:
+                self._rates.count(key)
         elif scope["method"] == "GET" and b"signature=" in scope["query_string"]:
             key = await run_in_threadpool(self._signer, scope)
             refusal = "The picture link is wrong or has expired. Search again for a new one."
@@ -67,18 +68,3 @@ class Door:
 def bearer_of(scope: Scope) -> str:
     scheme, _, secret = Headers(scope=scope).get("authorization", "").partition(" ")
     return secret.strip() if scheme.lower() == "bearer" else ""
-
-
-def _capped(scope: Scope, receive: Receive) -> Receive:
-    declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
-
-    async def receive_counting() -> Message:
-        nonlocal received
-        message = await receive()
-        received += len(message.get("body", b""))
-        if max(declared, received) > MAX_BODY_BYTES:
-            # FastAPI lets only this kind of exception out of its reading of a body.
-            raise HTTPException(413, f"The body is over {MAX_BODY_BYTES // MEGABYTE} MB. Send it in parts.")
-        return message
-
-    return receive_counting

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import secrets
 import time
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -15,6 +16,8 @@ from forage.v1.common_pb2 import Scope
 
 Action = Literal["search", "write"]
 
+# More than one worker can answer, for a shop's one browser key serves all its visitors.
+REQUESTS_PER_MINUTE = 60_000
 _ADMIN_ID = "admin"
 _IDS = "forage:keys"
 
@@ -29,6 +32,8 @@ class Key(BaseModel):
     user_id: str | None = None
     # In seconds since 1970.
     expires_at: float | None = None
+    # It does not bind the admin.
+    requests_per_minute: int = REQUESTS_PER_MINUTE
 
     def allows(self, action: Action, index: str) -> bool:
         return action in self.actions and (self.indexes is None or not {index, "*"}.isdisjoint(self.indexes))
@@ -86,11 +91,10 @@ class Keys:
         secret = secrets.token_hex(32)
         digest = _digest(secret)
         key = rights.model_copy(update={"id": _id_of(digest)})
-        ends = key.expires_at or float("inf")
         pipe = self._redis.pipeline()
         stored = _StoredKey(key=key, digest=digest, seal=self._seal(key, secret)).model_dump_json()
-        pipe.set(_name(key.id), stored, pxat=int(ends * 1000) if key.expires_at else None)
-        pipe.zadd(_IDS, {key.id: ends})
+        pipe.set(_name(key.id), stored, pxat=_expiry(key))
+        pipe.zadd(_IDS, {key.id: key.expires_at or float("inf")})
         pipe.zremrangebyscore(_IDS, 0, time.time())
         pipe.execute()
         return key, secret
@@ -100,26 +104,36 @@ class Keys:
         return self.issue(self._admin.model_copy(update={"expires_at": time.time() + seconds}))
 
     def all(self) -> list[Key]:
-        names = [_name(id.decode()) for id, _ in self._redis.zscan_iter(_IDS)]
-        return (
-            [_StoredKey.load(stored).key for stored in self._redis.mget(sorted(names)) if stored]
-            if names
-            else []
-        )
+        ids = sorted(id.decode() for id, _ in self._redis.zscan_iter(_IDS))
+        return [stored.key for stored in self._standing(ids)]
 
     def revoke(self, id: str) -> None:
-        self._redis.zrem(_IDS, id)
-        if not self._redis.delete(_name(id)):
+        if not (stored := self._stored(id)):
             raise ForageError(
                 Code.KEY_NOT_FOUND, f"There is no key with the id `{id[:80]}`. GET /keys lists them."
             )
+        pipe = self._redis.pipeline()
+        pipe.zrem(_IDS, id)
+        pipe.delete(_name(id))
+        # Restoring an older backup brings the key's record back, and leaves this standing.
+        pipe.set(_revocation(id), 1, pxat=_expiry(stored.key))
+        pipe.execute()
 
     def _seal(self, key: Key, secret: str) -> str | None:
         return _digest(secret + self._admin_digest) if key.is_admin else None
 
     def _stored(self, id: str) -> _StoredKey | None:
-        stored = self._redis.get(_name(id))
-        return _StoredKey.load(stored) if stored else None
+        return next(iter(self._standing([id])), None)
+
+    def _standing(self, ids: Sequence[str]) -> list[_StoredKey]:
+        """In one round trip."""
+        found = self._redis.mget([name(id) for id in ids for name in (_name, _revocation)]) if ids else []
+        pairs = zip(found[::2], found[1::2], strict=True)
+        return [_StoredKey.load(stored) for stored, revoked in pairs if stored and not revoked]
+
+
+def _expiry(key: Key) -> int | None:
+    return int(key.expires_at * 1000) if key.expires_at else None
 
 
 def _digest(secret: str) -> str:
@@ -132,3 +146,7 @@ def _id_of(digest: str) -> str:
 
 def _name(id: str) -> str:
     return f"forage:key:{id}"
+
+
+def _revocation(id: str) -> str:
+    return f"forage:revoked:{id}"

@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field, model_validator
 from forage import filters
 from forage.catalog import IndexSettings
 from forage.cells import Conventions
+from forage.disk import require_room
 from forage.documents import id_of
 from forage.errors import Code, ForageError
 from forage.features import FEATURES
 from forage.images import THUMBNAIL_TYPE
-from forage.records import BadRecord, Format, read_documents
+from forage.records import MAX_RECORDS, BadRecord, Format, read_documents
 from forage.tasks import Failure
 from forage.v1.retrieval_pb2 import Include
 from forage.write_queue import Action
@@ -37,7 +38,7 @@ Said = Annotated[Conventions, Depends()]
 
 
 class Deletion(Body):
-    ids: list[Id] | None = None
+    ids: list[Id] | None = Field(None, max_length=MAX_RECORDS)
     filter: str | None = Field(None, min_length=1)
 
     @model_validator(mode="after")
@@ -68,6 +69,7 @@ def merge_documents(_: Writer, index: IndexName, file: File, said: Said, using: 
 
 @routes.post("/indexes/{index}/documents/delete", status_code=202)
 def delete_documents(_: Writer, index: IndexName, body: Deletion, using: Using) -> Accepted:
+    require_room(using.settings.data)
     found = using.catalog.get(index)
     if body.filter:
         filters.parse(body.filter)
@@ -102,10 +104,13 @@ def get_picture(key: Reader, index: IndexName, id: DocumentId, using: Using) -> 
 def _submit(
     name: str, action: Action, file: tuple[bytes, Format], said: Conventions, using: Backends
 ) -> Accepted:
+    require_room(using.settings.data, len(file[0]))
     existing = using.catalog.find(name)
     settings = existing.settings if existing else IndexSettings()
     # Read first, so that an unreadable file creates no index.
-    records = read_documents(*file, settings.id_field, settings.image_field, settings.text_fields, said)
+    records = read_documents(
+        *file, settings.id_field, settings.image_field, settings.text_fields, said, MAX_RECORDS
+    )
     index = existing or find_or_create(name, settings, using)
     documents, failed = [], []
     for number, record in enumerate(records, 1):

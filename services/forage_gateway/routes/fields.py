@@ -1,7 +1,7 @@
 """What an index's documents are like, so that a client can offer facets and sorting with no set-up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
@@ -10,13 +10,14 @@ from pydantic import BaseModel, Field
 
 from forage.documents import leaves
 from forage.features import UNDERSTANDABILITY
-from forage.v1.retrieval_pb2 import Include
+from forage.settings import MEGABYTE
+from forage.v1.retrieval_pb2 import Include, StoredDocument
 from forage.values import Scalar, as_number
 from forage_gateway.routes.parameters import IndexName, Searcher, Using, router
 
 routes = router("search")
 
-_SAMPLE = 256
+_SAMPLE, _SAMPLE_BYTES = 256, 20 * MEGABYTE
 _LONGEST_KEYWORD = 80
 
 Kind = Literal["keyword", "number", "date", "text"]
@@ -44,7 +45,7 @@ class Fields(BaseModel):
 def get_fields(key: Searcher, index: IndexName, using: Using) -> Fields:
     settings = using.catalog.get(index).settings
     # Documents stream in the order of their ids' hashes, so the first are a fair sample.
-    sample = list(islice(using.retrieval.stream(key.scope(index), Include(document=True)), _SAMPLE))
+    sample = list(_first(using.retrieval.stream(key.scope(index), Include(document=True))))
     values, holders = defaultdict[str, set[Scalar]](set), Counter[str]()
     for stored in sample:
         held = list(leaves(orjson.loads(stored.document)))
@@ -62,6 +63,15 @@ def get_fields(key: Searcher, index: IndexName, using: Using) -> Fields:
             for name in sorted(values.keys() - {settings.id_field})
         ],
     )
+
+
+def _first(documents: Iterable[StoredDocument]) -> Iterator[StoredDocument]:
+    """Fewer if they are books."""
+    size = 0
+    for stored in islice(documents, _SAMPLE):
+        yield stored
+        if (size := size + len(stored.document)) > _SAMPLE_BYTES:
+            return
 
 
 def _kind(values: Collection[Scalar]) -> Kind:

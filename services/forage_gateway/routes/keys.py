@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from forage import filters
 from forage.catalog import INDEX_NAME
-from forage_gateway.access.keys import Action, Key
+from forage_gateway.access.keys import REQUESTS_PER_MINUTE, Action, Key
 from forage_gateway.bodies import Body, Id
 from forage_gateway.routes.parameters import Admin, Using, router
 
@@ -24,6 +24,9 @@ class Rights(Body):
     filter: str | None = Field(None, min_length=1, description="Binds all that the key sees.")
     user_id: Id | None = None
     expires_in: float | None = Field(None, gt=0, le=_HUNDRED_YEARS, description="Seconds from now.")
+    requests_per_minute: int = Field(
+        REQUESTS_PER_MINUTE, ge=1, le=10**9, description="At each gateway worker."
+    )
 
     @model_validator(mode="after")
     def _filter_binds(self) -> Self:

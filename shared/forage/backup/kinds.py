@@ -45,13 +45,14 @@ _KINDS = {
     Fate.FIELD: ("query-log-sizes",),
     Fate.ALONE: ("feedback:{uid}:*",),
     Fate.REGISTER: ("feedback-indexes", "query-indexes"),
-    Fate.ACCESS: ("key:*", "keys"),
+    Fate.ACCESS: ("key:*", "keys", "revoked:*"),
     Fate.CACHE: ("phrase-vectors:stock:*",),
     Fate.ELSEWHERE: ("contents", "indexes", "models:*", "secret:visitors"),
     Fate.LEFT_OUT: (
         # Work under way, and what is told of it.
         *("changes:*", "dropped", "lease:*", "lease-taker:*", "pause:*", "rebuilds", "retired-stores"),
-        *("failures:*", "query-imports", "queue:*", "queue-bytes", "task:*", "tasks", "training:*"),
+        *("failures:*", "query-imports", "queue:*", "queue-bytes", "task:*", "tasks", "tasks:*"),
+        "training:*",
         # What lasts for hours at most.
         *("counting", "offer:*", "session:*", "sessions-of:*", "sign-in:*", "typed", "votes-cast:*"),
         # It signs picture links, which last no longer.
