@@ -47,7 +47,7 @@ class CompletionServicer(CompletionServiceServicer):
         if len(request.prefix) > MAX_CHARACTERS:
             message = f"`prefix` has {len(request.prefix):,} characters; it may have {MAX_CHARACTERS}."
             raise ForageError(Code.INVALID_REQUEST, message)
-        index = self._catalog.get(request.scope.index)
+        index = self._catalog.of(request.scope)
         found = self._completer.complete(
             index,
             read_versions(self._redis, index.uid),
@@ -76,7 +76,7 @@ class CompletionServicer(CompletionServiceServicer):
             yield pb.RehearseResponse(**weighed._asdict())
 
     def Suggest(self, request: pb.SuggestRequest, context: grpc.ServicerContext) -> pb.SuggestResponse:
-        index = self._catalog.get(request.search.scope.index)
+        index = self._catalog.of(request.search.scope)
         found = self._suggester.suggest(index, read_versions(self._redis, index.uid), request)
         return pb.SuggestResponse(suggestions=[pb.Suggestion(**one._asdict()) for one in found])
 

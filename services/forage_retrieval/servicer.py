@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import grpc
 
 from forage.catalog import Catalog, Contents, Definition, Index
-from forage.errors import Code, ForageError
 from forage.v1 import retrieval_pb2 as pb
 from forage.v1.common_pb2 import Scope
 from forage.v1.retrieval_pb2_grpc import RetrievalServiceServicer
@@ -58,7 +57,5 @@ class RetrievalServicer(RetrievalServiceServicer):
         return pb.ImportDocumentsResponse()
 
     def _view(self, scope: Scope) -> View:
-        index = self._catalog.get(scope.index)
-        if scope.edition not in ("", index.edition):
-            raise ForageError(Code.UNAVAILABLE, f"`{index.name}` has just been rebuilt. Try again.")
+        index = self._catalog.of(scope)
         return View.of(scope, index, self._stores.of(index))

@@ -155,7 +155,7 @@ class Index:
         return f"{self.uid}.{self.contents.era}"
 
     def pinned(self, scope: Scope) -> Scope:
-        """A copy that retrieval refuses once the index has another edition."""
+        """A copy that the services refuse once the index has another edition."""
         pinned = Scope(edition=self.edition)
         pinned.MergeFrom(scope)
         return pinned
@@ -189,6 +189,13 @@ class Catalog:
         raise ForageError(
             Code.INDEX_NOT_FOUND, f"There is no index `{name}`. Add documents to it to create it."
         )
+
+    def of(self, scope: Scope) -> Index:
+        """Unless the scope is pinned to an edition that has passed."""
+        index = self.get(scope.index)
+        if scope.edition not in ("", index.edition):
+            raise ForageError(Code.UNAVAILABLE, f"`{index.name}` has just been rebuilt. Try again.")
+        return index
 
     def all(self) -> list[Index]:
         definitions = map(Definition.load, self._redis.hvals(DEFINITIONS))

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from forage.catalog import Index
 from forage.cells import Decimal
 from forage.disk import require_room
 from forage.hilbert.state import derive, live_turns
@@ -89,12 +90,12 @@ class Blocked(Body):
 
 @routes.post("/indexes/{index}/complete")
 def complete(key: Searcher, index: IndexName, body: Keystroke, address: Address, using: Using) -> Completions:
-    request = CompleteRequest(
-        scope=key.scope(index), prefix=body.prefix, limit=body.limit, state=_context(key, index, body, using)
-    )
+    asked = using.catalog.get(index)
+    scope, state = asked.pinned(key.scope(index)), _context(key, asked, body, using)
+    request = CompleteRequest(scope=scope, prefix=body.prefix, limit=body.limit, state=state)
     with calling(Service.COMPLETION):
         found = using.completion.Complete(request, timeout=_SECONDS)
-    visitor = using.visitors.of(using.catalog.get(index), key.user(body.user_id), address)
+    visitor = using.visitors.of(asked, key.user(body.user_id), address)
     using.offers.note(index, visitor, body.prefix, [c.text for c in found.completions])
     return Completions(completions=[Completion(text=c.text, score=c.score) for c in found.completions])
 
@@ -150,21 +151,21 @@ def put_blocked_phrases(_: Admin, index: IndexName, body: Blocked, using: Using)
     return Blocked(phrases=sorted(set(body.phrases)))
 
 
-def _context(key: Key, name: str, body: Keystroke, using: Backends) -> State:
+def _context(key: Key, index: Index, body: Keystroke, using: Backends) -> State:
     """An example weighs as much as the whole of the session's need."""
     key.user(body.user_id)
     state = State()
     if body.session_id:
-        session = session_for(key, using.catalog.get(name), body.session_id, body.user_id, using)
+        session = session_for(key, index, body.session_id, body.user_id, using)
         state = derive(live_turns(session.log))
     if body.image is not None:
         # The encoder remembers the file, so later keystrokes and the search itself do not encode it again.
-        seen = using.encoder.example(
-            using.catalog.get(name).picture_model, using.images.load(body.image, "image")
-        )
+        seen = using.encoder.example(index.picture_model, using.images.load(body.image, "image"))
         state.vectors.add(example=True, weight=1, picture=seen.vector, patches=seen.patches)
     elif body.like:
-        stored = using.retrieval.document(key.scope(name), body.like, Include(vectors=True, patches=True))
+        stored = using.retrieval.document(
+            key.scope(index.name), body.like, Include(vectors=True, patches=True)
+        )
         state.vectors.add(
             example=True,
             weight=1,
