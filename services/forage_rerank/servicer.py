@@ -36,7 +36,7 @@ class RerankServicer(RerankServiceServicer):
         found = self._retrieval.documents(
             Scope(index=index.name),
             [candidate.id for candidate in request.candidates],
-            Include(document=asked.neural, passages=asked.neural),
+            Include(document=asked.neural, passages=asked.neural, vectors=asked.neural),
         )
         if asked.neural:
             documents = {document.id: document for document in found}

@@ -12,6 +12,7 @@ from forage.text.analyser import Analyser
 from forage.v1.common_pb2 import Candidate, ScorePart
 from forage.v1.retrieval_pb2 import Passage, StoredDocument
 from forage.vectors import pack
+from forage_rerank.agreement import agreement
 from forage_rerank.preferences import Choice, fit_weights, preferred
 from forage_rerank.ranking import Ranking
 
@@ -103,3 +104,12 @@ def test_random_clicks_seldom_pass_for_a_preference():
     random = np.random.default_rng(0)
     readers = [[Choice(page[0] - page[1:], 1) for page in random.random((20, 10, 2))] for _ in range(200)]
     assert np.mean([fit_weights(choices) != 0 for choices in readers]) < 0.07
+
+
+def test_a_text_like_the_best_is_vouched_for_and_one_like_the_worst_is_not():
+    best, like_best, like_worst, worst = [1, 0], [0.9, 0.1], [0.1, 0.9], [0, 1]
+    vectors = np.array([best, like_worst, like_best, worst], np.float32)
+    likeness = agreement(np.array([1.0, 0.6, 0.59, 0.3]), vectors)
+    assert likeness[0] == pytest.approx(1, abs=0.05)
+    assert likeness[2] > 0.9 > 0.2 > likeness[1]
+    assert np.isfinite(agreement(np.ones(4), vectors)).all()

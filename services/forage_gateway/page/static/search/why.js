@@ -13,6 +13,7 @@ const SIGNALS = {
   feedback: "What you opened",
   profile: "Your past likes",
   rerank: "Neural re-ranking",
+  agreement: "Likeness to the best results",
   preference: "Reading level and tone",
 };
 
