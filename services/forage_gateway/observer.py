@@ -25,13 +25,13 @@ class Observer:
 
         async def send_noting(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)[REQUEST_ID_HEADER] = id
+                MutableHeaders(scope=message)[REQUEST_ID_HEADER] = request_id
             elif not message.get("more_body"):
                 # Before the last bytes leave, so that whoever has an answer finds it counted.
                 record(scope.get("failure", "ok"))
             await send(message)
 
-        with following(Headers(scope=scope).get(REQUEST_ID_HEADER)) as id:
+        with following(Headers(scope=scope).get(REQUEST_ID_HEADER)) as request_id:
             try:
                 await self._app(scope, receive, send_noting)
             except Exception:

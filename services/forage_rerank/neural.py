@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,8 @@ _BETWEEN_CLOCK_CHECKS = 10
 _PASSAGE_TERMS, _MOST_TRUST = 100, 5
 
 
-class _Need(NamedTuple):
+@dataclass(frozen=True)
+class _Need:
     query: str
     direction: Floats
     index: Index

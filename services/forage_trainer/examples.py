@@ -75,7 +75,8 @@ class Sourcing:
 def examples_of(workshop: Workshop, sourcing: Sourcing) -> list[Example]:
     """The same ones when the job resumes, whatever has happened on the index meanwhile."""
     sent = workshop.sent_examples
-    adapter = TypeAdapter[list[Example]](GenericAlias(list, sourcing.shape))
+    listed: Any = GenericAlias(list, sourcing.shape)
+    adapter = TypeAdapter[list[Example]](listed)
 
     def gather(folder: Path) -> None:
         examples = list(sourcing.mine(workshop)) if sent is None else _parsed(sent, adapter)

@@ -65,7 +65,7 @@ class PatchMap:
 
     def vectors(self) -> Floats:
         """The cells' vectors, row by row, as `(cells, width)`."""
-        return (self.coordinates * self.scales) @ self.basis.astype(np.float32)
+        return np.asarray((self.coordinates * self.scales) @ self.basis.astype(np.float32))
 
     def similarities(self, queries: Floats) -> Floats:
         """The cosine of each of `(n, width)` unit vectors with each cell, as `(n, side, side)`."""

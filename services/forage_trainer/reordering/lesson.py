@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -70,9 +71,11 @@ class ReorderingLesson(ABC):
 
     def optimisers(self) -> list[Optimizer]:
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        layers = {"params": [weight for weight in weights if weight.numel() > _FEW]}
-        gains = {"params": [w for w in weights if w.numel() <= _FEW], "lr": _THEIR_RATE, "weight_decay": 0}
-        return [AdamW([layers, gains], self.learning_rate, weight_decay=0.05)]
+        groups: list[dict[str, Any]] = [
+            {"params": [w for w in weights if w.numel() > _FEW]},
+            {"params": [w for w in weights if w.numel() <= _FEW], "lr": _THEIR_RATE, "weight_decay": 0},
+        ]
+        return [AdamW(groups, self.learning_rate, weight_decay=0.05)]
 
     @torch.no_grad()
     def judge(self, rival: str | None) -> Verdict:

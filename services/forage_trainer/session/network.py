@@ -67,7 +67,7 @@ class InteractiveModel(nn.Module):
         for_patches, for_pictures, held = self.state(self._centred(phrases), weights)
         probes = torch.cat([for_patches, self.references.expand(len(phrases), -1, -1)], dim=1)
         centred, found = vector - self.mean_picture, self._attended(probes, basis, coordinates)
-        patches, usual = (_COSINE_SHARPNESS * found).split([held.shape[1], _REFERENCES], dim=-1)
+        patches, usual = torch.split(_COSINE_SHARPNESS * found, [held.shape[1], _REFERENCES], dim=-1)
         whole = _COSINE_SHARPNESS * centred @ for_pictures.mT
         # Turns overlap, so their evidence grows as the root of their number.
         root = (weights > 0).sum(dim=1)[:, None, None].sqrt()
