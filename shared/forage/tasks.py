@@ -56,8 +56,8 @@ class TaskSummary(BaseModel):
     # Items dealt with, the failed ones included.
     done: int
     total: int
-    # The length of `failed`.
-    failures: int
+    # All of them, where `failed` lists only the first.
+    failures: int = 0
     # What holds a training up, such as a pod that cannot be scheduled.
     note: str | None = None
     # Why the task as a whole failed.
@@ -87,18 +87,16 @@ class Tasks:
         if not stored:
             raise task_not_found(task_id)
         failed = [Failure.model_validate_json(failure) for failure in failed]
-        return Task(task_id=task_id, failures=len(failed), failed=failed, **_fields(stored))
+        return Task(task_id=task_id, failed=failed, **_fields(stored))
 
     def latest(self, limit: int) -> list[TaskSummary]:
         task_ids: list[Any] = self._redis.lrange(_LATEST, 0, limit - 1)
         pipe = self._redis.pipeline()
         for task_id in task_ids:
             pipe.hgetall(_key(task_id.decode()))
-            pipe.llen(_failures_key(task_id.decode()))
-        replies = pipe.execute()
         return [
-            TaskSummary(task_id=task_id.decode(), failures=failures, **_fields(stored))
-            for task_id, stored, failures in zip(task_ids, replies[::2], replies[1::2], strict=True)
+            TaskSummary(task_id=task_id.decode(), **_fields(stored))
+            for task_id, stored in zip(task_ids, pipe.execute(), strict=True)
             if stored
         ]
 
@@ -121,6 +119,7 @@ class Tasks:
     def advance(self, pipe: Pipeline, task_id: str, done: int, failed: Sequence[Failure]) -> None:
         pipe.hincrby(_key(task_id), "done", done)
         if failed:
+            pipe.hincrby(_key(task_id), "failures", len(failed))
             pipe.rpush(_failures_key(task_id), *(f.model_dump_json() for f in failed[:_FAILURES_LISTED]))
             pipe.ltrim(_failures_key(task_id), 0, _FAILURES_LISTED - 1)
 

@@ -102,6 +102,11 @@ def test_a_document_past_a_limit_fails_alone(goods):
     assert (task["failures"], ids(goods.search())) == (len(documents), ["1", "2"])
 
 
+def test_a_task_counts_the_failures_that_it_does_not_list(goods):
+    task = goods.finished(send(goods, "documents", [{"title": "no id"}] * 10_001), SECONDS)
+    assert (task["failures"], len(task["failed"])) == (10_001, 10_000)
+
+
 def test_a_key_past_its_rate_is_told_when_to_return_and_others_go_on(goods):
     key = goods.key(requests_per_minute=2)
     link = goods.search("kettle", key)["hits"][0]["image_url"]

@@ -39,6 +39,6 @@ def queries(
     task = await_task(target, accepted["task_id"])
     for failure in task["failed"][:_FAILURES_SHOWN]:
         say(failure["message"], "yellow")
-    say(f"Read {counted(task['total'], 'row')} into {index}; {len(task['failed']):,} failed.")
+    say(f"Read {counted(task['total'], 'row')} into {index}; {task['failures']:,} failed.")
     if task["failed"]:
         raise typer.Exit(1)
