@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.api import Index, ids, refusal
+from tests.api import Index, ids, ok, refusal
+from tests.backup.keeping import backup_of
+from tests.backup.rebuilding import rebuild
 from tests.programs import program
 from tests.stack import Stack, eventually
 
@@ -21,6 +23,8 @@ def fill(disk, leaving=0):
 def outlive_a_full_disk(disk):
     with Stack(disk / "data") as stack:
         index = Index(stack.client).add([{"id": "old", "title": "kettle"}])
+        backup = backup_of(index)
+        index.finished(rebuild(index, text_fields=["title"]))
         with stack.frozen("retrieval"):
             accepted = stack.client.post(f"{index.path}/documents", json=[{"id": "new", "title": "kettle"}])
             fill(disk, leaving=50_000_000)
@@ -29,6 +33,10 @@ def outlive_a_full_disk(disk):
         assert "disk is full" in refused.json()["message"]
         eventually(lambda: "is full. Writes wait" in stack.log)
         assert ids(index.search("kettle")) == ["old"]
+        assert refusal(stack.client.post("/restore?replace=true", content=backup)) == (503, "unavailable")
+        # The store from before the rebuild.
+        first_store = stack.data / "indexes" / ok(stack.client.get(index.path))["uid"]
+        eventually(lambda: not first_store.exists())
 
         # Another program takes the rest, and Redis exits at a write that needs a new block.
         fill(disk)

@@ -14,6 +14,7 @@ from forage.backup.archive import Archive, SavedIndex, refuse_to_overwrite
 from forage.backup.kinds import Fate
 from forage.backup.records import RecordWriter
 from forage.catalog import DEFINITIONS, GRACE_SECONDS, Catalog, Index, new_uid
+from forage.disk import require_room
 from forage.errors import Code, ForageError
 from forage.trained.shared_store import model_store
 from forage.v1.backup_pb2 import DocumentBatch, RecordBatch
@@ -59,6 +60,7 @@ class Restoring:
                 for batch in self._archive.batches(saved.documents, DocumentBatch):
                     yield Progress(done=done, total=total)
                     self._reprieve()
+                    require_room(self._using.settings.data, batch.ByteSize())
                     self._using.retrieval.import_documents(index, batch)
                     done += 1
             models = self._add_models(undo)

@@ -13,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 
 from forage.backup.archive import MEDIA_TYPE, Archive
 from forage.catalog import INDEX_NAME
+from forage.disk import require_room
 from forage.errors import Code, ForageError
 from forage_gateway.backups.restoring import Progress, Restoring
 from forage_gateway.backups.taking import Taking
@@ -65,7 +66,7 @@ async def restore_backup(
     with ExitStack() as closing:
         file = closing.enter_context(_nameless_file(using.settings.data))
         async for piece in request.stream():
-            await run_in_threadpool(file.write, piece)
+            await run_in_threadpool(_append, piece, file, using.settings.data)
         file.flush()
         restoring = await run_in_threadpool(lambda: Restoring(Archive(file), index, replace, keys, using))
         return StreamingResponse(_lines(restoring, request, closing.pop_all()), media_type=_LINES)
@@ -81,6 +82,11 @@ def _nameless_file(folder: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         message = f"The gateway's data folder cannot take the file: {error.strerror}."
         raise ForageError(Code.UNAVAILABLE, message) from None
+
+
+def _append(piece: bytes, file: IO[bytes], folder: Path) -> None:
+    require_room(folder, len(piece))
+    file.write(piece)
 
 
 def _lines(restoring: Restoring, request: Request, closing: ExitStack) -> Iterator[str]:

@@ -73,13 +73,14 @@ class Consumer:
                 lease.renew()
         for uid in set(catalog.dropped()) - self._workers.keys():
             self._start(uid, partial(self._erase, uid))
-        busy = self._queue.backlog().keys() | self._rebuilds.uids() | catalog.retired().keys()
+        retired = catalog.retired().keys()
+        busy = self._queue.backlog().keys() | self._rebuilds.uids() | retired
         if waiting := busy - self._workers.keys():
             names = {index.uid: index.name for index in catalog.all()}
             for uid in waiting:
                 if uid not in names:
                     self._start(uid, partial(self._wind_up, uid))
-                elif self._has_room():
+                elif uid in retired or self._has_room():
                     self._start(uid, partial(self._drain, names[uid], uid))
 
     def _has_room(self) -> bool:
@@ -124,8 +125,11 @@ class Consumer:
 
     def _drain(self, name: str, uid: str, lease: Lease) -> None:
         stepped = time.monotonic()
-        while self._has_room():
+        while True:
+            # On a full disk too, for this is what makes room.
             self._erase_retired(uid)
+            if not self._has_room():
+                return
             # The write first: while one waits, settings change only by this thread's swap.
             write = self._queue.peek(uid)
             index = self._tools.catalog.find(name)
