@@ -58,7 +58,7 @@ class Completer:
         scene = Scene(index, holding.sources(index, versions, key_filter), bank, context, not key_filter)
         # A model has read the log and every document, so a key with a filter hears nothing of it.
         model = None if key_filter else self._trained.of(index)
-        if model and (draft := model.draft(typed[0], _sight(context), (index.uid, versions.log_era))):
+        if model and (draft := model.draft(typed[0], _sight(context), (index.lineage, versions.log_era))):
             weighed = self.weigh(scene, typed, limit, draft.written)
             weights, evidence = model.merged(draft, weighed, model.table(draft, weighed, limit + _SPARE))
         else:

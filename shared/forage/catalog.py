@@ -68,6 +68,8 @@ class Definition(Stored):
     picture_model: str
     # By role, the models that were active before, the latest last. `None` is the default.
     earlier_models: dict[str, list[str | None]] = Field(default_factory=dict)
+    # Of a restored index, the uid with which it was created.
+    first_uid: str | None = None
     # A restored index goes on telling its visitors apart as the server did where it began.
     visitor_salt: str | None = Field(None, pattern="^[0-9a-f]{64}$")
 
@@ -148,6 +150,11 @@ class Index:
     @property
     def store_id(self) -> str:
         return self.definition.store_id
+
+    @property
+    def lineage(self) -> str:
+        """Like `uid`, but the same after a restore."""
+        return self.definition.first_uid or self.uid
 
     @property
     def edition(self) -> str:

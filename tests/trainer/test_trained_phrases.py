@@ -10,6 +10,7 @@ import torch
 from forage.trained.character_model import CharacterModel
 from forage_trainer.suggester.network import born
 from tests.api import Index, encoded, ok
+from tests.backup.keeping import backup_of, restore
 from tests.completion.keystrokes import block, import_log, offered, suggested
 from tests.samples import shape
 
@@ -62,6 +63,12 @@ def test_beam_search_gives_the_chances_of_what_it_writes(stack, shop):
     written = continuations.best(12)
     assert len(written) == 12 and all(text.startswith(("cheap ", "cheerful ")) for text in written)
     assert continuations.of(list(written)) == pytest.approx(list(written.values()), abs=1e-3)
+
+
+def test_a_completer_writes_on_after_each_restore(shop):
+    for _ in range(2):
+        assert restore(shop.client, backup_of(shop), replace=True)["restored"]
+        assert "wooden violin for sale" in offered(shop, "wooden vio")
 
 
 def test_a_completer_gives_away_nothing(stack, shop):

@@ -132,5 +132,8 @@ class Restoring:
 
 def _renewed(saved: SavedIndex) -> Index:
     """No name from the file names a folder or a collection, and nothing of an earlier index is met."""
-    definition = saved.definition.model_copy(update={"uid": new_uid(), "rebuilt_in": None})
+    lineage = Index(saved.definition, saved.contents).lineage
+    definition = saved.definition.model_copy(
+        update={"uid": new_uid(), "rebuilt_in": None, "first_uid": lineage}
+    )
     return Index(definition, saved.contents.model_copy(update={"changes": saved.contents.documents}))

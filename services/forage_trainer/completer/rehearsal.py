@@ -52,7 +52,7 @@ class Outcome(NamedTuple):
 class Rehearsal:
     def __init__(self, held_out: Sequence[Query], workshop: Workshop) -> None:
         self._held_out, self._workshop = held_out, workshop
-        self._log = workshop.index.uid, read_versions(workshop.redis, workshop.index.uid).log_era
+        self._log = workshop.index.lineage, read_versions(workshop.redis, workshop.index.uid).log_era
         seeing = _cases([query for query in held_out if query.picture.any()], _MOST_SEEING, seeing=True)
         self._cases = seeing + _cases(held_out, _MOST_BLIND, seeing=False)
         self._patches = patch_maps(workshop, [case.query.id for case in seeing])

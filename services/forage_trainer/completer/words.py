@@ -27,7 +27,7 @@ def lexicon(queries: Sequence[Query], workshop: Workshop) -> Lexicon:
     if workshop.sent_examples is not None:
         return Lexicon(words=learnt, log=None)
     redis, uid = workshop.redis, workshop.index.uid
-    log = uid, read_versions(redis, uid).log_era
+    log = workshop.index.lineage, read_versions(redis, uid).log_era
     logged = (word for row in ImportedQueries(redis).rows(uid) for word in words_in(row.q))
     return Lexicon(words=learnt.intersection(logged), log=log)
 

@@ -22,7 +22,7 @@ _WRITTEN, _REWEIGHED = 32, 30
 # In searches: the weight of a query that no source has, and the least of one that somebody has asked.
 _UNHEARD, _ASKED_FOR = 0.001, 0.5
 
-# An index's uid, and the era of its imported log.
+# An index's lineage, and the era of its imported log.
 LogName = tuple[str, int]
 
 
