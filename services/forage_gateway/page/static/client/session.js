@@ -48,7 +48,7 @@ export class Session extends EventTarget {
   }
 
   async complete(prefix, { like, refining, limit, signal }) {
-    const body = { prefix, like, limit, session_id: refining ? this.id : undefined };
+    const body = { prefix, like, limit, session_id: refining ? this.id : undefined, user_id: this.#userId };
     return (await this.#post("complete", body, { signal })).completions;
   }
 

@@ -10,6 +10,8 @@ const SIGNALS = {
   text: "Meaning of the text",
   picture: "The whole picture",
   patches: "Parts of the picture",
+  composer: "The trained model of changes",
+  session: "The trained model of turns",
   feedback: "What you opened",
   profile: "Your past likes",
   rerank: "Neural re-ranking",
