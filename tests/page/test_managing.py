@@ -1,11 +1,9 @@
 import base64
-from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from forage.trained.request import Plan
-from forage.trained.store import Manifest, ModelStore
 from tests.api import encoded, ids, ok
+from tests.backup.keeping import ranker
 from tests.samples import photo
 
 
@@ -58,34 +56,17 @@ def test_an_empty_index_gives_way_to_its_first_documents(visitor, index):
     expect(visitor.hits).to_have_count(1)
 
 
-def test_a_model_shows_its_before_and_after_and_can_be_put_to_use(visitor, index, stack, tmp_path):
-    manifest = Manifest(
-        model_id="knrm-shown",
-        role="ranker",
-        index=index.name,
-        created=datetime.now(UTC),
-        plan=Plan(model="knrm"),
-        trained_on=80,
-        held_out=20,
-        seconds=1,
-        losses=[],
-        metric="MAP",
-        rival=None,
-        before=0.25,
-        after=0.5,
-        facts={},
-    )
-    ModelStore(stack.data).add(tmp_path, manifest)
+def test_a_model_shows_its_before_and_after_and_can_be_put_to_use(visitor, index, stack):
     index.configure()
-    visitor.manage(index)
-    row = visitor.panel("Models").get_by_role("row", name="knrm-shown")
-    expect(row.locator(".measured")).to_have_text(["Before0.250", "After0.500"])
-    row.get_by_role("button", name="Use on").click()
-    expect(row.get_by_role("button")).to_contain_text("Stop using")
-    assert ok(stack.client.get(index.path))["models"] == {"ranker": "knrm-shown"}
-    row.get_by_role("button").click()
-    expect(row).to_contain_text("Not in use")
-    ok(stack.client.delete("/models/knrm-shown"))
+    with ranker(stack, "knrm-shown") as model_id:
+        visitor.manage(index)
+        row = visitor.panel("Models").get_by_role("row", name=model_id)
+        expect(row.locator(".measured")).to_have_text(["Before0.400", "After0.500"])
+        row.get_by_role("button", name="Use on").click()
+        expect(row.get_by_role("button")).to_contain_text("Stop using")
+        assert ok(stack.client.get(index.path))["models"] == {"ranker": model_id}
+        row.get_by_role("button").click()
+        expect(row).to_contain_text("Not in use")
 
 
 def test_a_users_entanglement_is_plotted(visitor, goods):
