@@ -85,7 +85,7 @@ def roll_back(_: Admin, index: IndexName, role: Role, using: Using) -> IndexView
 
 @routes.get("/models")
 def list_models(_: Admin, using: Using) -> list[ModelView]:
-    """The newest first. Any of them can serve any index."""
+    """The newest first. Each can serve any index that has its `encoders`."""
     indexes = using.catalog.all()
     return [ModelView.of(manifest, indexes) for manifest in _store(using).all()]
 
