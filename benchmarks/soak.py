@@ -32,6 +32,8 @@ _KINDS = ["sofa", "bicycle", "novel", "guitar", "tent", "kettle", "lantern", "sa
 _MATERIALS = ["copper", "wooden", "glass", "woollen", "plastic", "marble"]
 # A figure is level if its peak in the last third is within one of these of its peak in the middle third.
 _LEVEL_SHARE, _LEVEL_MEGABYTES = 0.05, 1
+# Redis and the engine each cut their log back at about this size.
+_LOG_MEGABYTES = 68
 
 
 class Load:
@@ -80,9 +82,11 @@ def megabytes(stack: Stack) -> dict[str, float]:
     sizes["memory of all"] = sum(sizes.values())
     with Redis.from_url(stack.runtime.redis_urls["redis"]) as redis:
         sizes["data in redis"] = redis.info("memory")["used_memory"]
-    folders = {name: ok(stack.client.get(f"/indexes/{name}"))["uid"] for name in ("shop", "album")}
-    sizes |= {f"disk of {name}": bytes_used(stack.data / "indexes" / uid) for name, uid in folders.items()}
-    sizes["disk of redis"] = bytes_used(stack.data / "redis")
+    for name in ("shop", "album"):
+        folder = stack.data / "indexes" / ok(stack.client.get(f"/indexes/{name}"))["uid"]
+        sizes[f"disk of {name}"] = sum(map(bytes_used, folder.glob("*/*/segments")))
+        sizes[f"log of {name}"] = sum(map(bytes_used, folder.glob("*/*/wal")))
+    sizes["log of redis"] = bytes_used(stack.data / "redis")
     return {name: size / MEGABYTE for name, size in sizes.items()}
 
 
@@ -92,7 +96,9 @@ def report(samples: list[dict[str, float]]) -> None:
     for name in samples[0]:
         first, middle, last = (max(s[name] for s in samples[n * third :][:third]) for n in range(3))
         is_level = last - middle <= max(_LEVEL_SHARE * middle, _LEVEL_MEGABYTES)
-        print(f"{name:26}{first:8.1f}{middle:8.1f}{last:8.1f}  {'level' if is_level else 'GROWS'}")
+        is_filling = name.startswith("log") and last < _LOG_MEGABYTES
+        verdict = "level" if is_level else "not yet cut back" if is_filling else "GROWS"
+        print(f"{name:26}{first:8.1f}{middle:8.1f}{last:8.1f}  {verdict}")
 
 
 def main() -> None:

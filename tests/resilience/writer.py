@@ -5,6 +5,7 @@ import random
 import threading
 import time
 from collections import Counter
+from functools import partialmethod
 
 import httpx
 import pytest
@@ -41,11 +42,9 @@ class PatientClient:
 
         return eventually(attempt, PATIENCE_SECONDS)
 
-    def get(self, path, **options):
-        return self.request("GET", path, **options)
-
-    def post(self, path, **options):
-        return self.request("POST", path, **options)
+    get = partialmethod(request, "GET")
+    post = partialmethod(request, "POST")
+    patch = partialmethod(request, "PATCH")
 
 
 class Writer:
@@ -110,7 +109,7 @@ class Writer:
             {"id": id, "stock": self._random.randrange(10**6)} for id in chosen if id in self._documents
         ]
         self._documents |= {change["id"]: self._documents[change["id"]] | change for change in changes}
-        return self._goods.client.request("PATCH", f"{self._goods.path}/documents", json=changes)
+        return self._goods.client.patch(f"{self._goods.path}/documents", json=changes)
 
     def _delete(self, chosen):
         for id in chosen:
