@@ -1,6 +1,6 @@
 """How many turns a searcher needs who types one phrase, and from then on only takes suggestions.
 
-    python -m benchmarks.suggestions DATA [--searchers 200] [--model ID]
+    python -m benchmarks.suggestions DATA [--searchers 600] [--model ID]
 
 Each searcher wants a photo of `photos/test`, and begins with a phrase for one thing in it. A turn shows ten
 hits. If the photo is not among them, the searcher takes the first of ten suggestions whose telling words are
@@ -18,7 +18,7 @@ from benchmarks.harness import Json, arguments, median_ms, serving
 from benchmarks.sessions import needs
 from forage.text.analyser import Analyser
 from tests.api import Index, ids, ok
-from tests.completion.keystrokes import import_log, offered, suggested
+from tests.completion.keystrokes import import_log, suggested
 
 _PAGE, _MOST_TURNS, _TIMED = 10, 10, 50
 _ANALYSER = Analyser()
@@ -45,7 +45,7 @@ def turns_to_find(index: Index, photo: Json, opening: str, advisor: Advisor) -> 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--searchers", type=int, default=200, help="0 for the times alone")
+    parser.add_argument("--searchers", type=int, default=600, help="0 for the times alone")
     parser.add_argument("--model", help="the id of a trained suggester")
     options = parser.parse_args()
     with serving(options) as bench:
@@ -63,7 +63,6 @@ def main() -> None:
         advisors: dict[str, Advisor] = {
             "Popular queries": lambda _: [q for q, _ in log.most_common(_PAGE)],
             "None": lambda _: [],
-            "Completions for the session": lambda answer: offered(index, "", session_id=answer["session_id"]),
             "The default": lambda answer: suggested(index, answer),
             "The trained suggester": lambda answer: suggested(index, answer),
         }
