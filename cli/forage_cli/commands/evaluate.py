@@ -37,7 +37,7 @@ def evaluate(
 ) -> None:
     """Measure search against judged queries, and compare settings or models."""
     if not all(map(find_spec, ("ir_measures", "matplotlib", "scipy"))):
-        raise CommandError("Evaluation needs an extra. Install it with: pip install 'forage-search[eval]'")
+        raise CommandError("Evaluation needs an extra. In a clone of Forage: pip install '.[eval]'")
     from forage_cli.client import connect
     from forage_cli.environment import load_settings
     from forage_cli.evaluation import report

@@ -111,7 +111,7 @@ def require_the_extra() -> None:
     if missing := [package for package in _TRAIN_EXTRA if not find_spec(package)]:
         raise ForageError(
             Code.TRAINER_MISSING,
-            f"Training needs {', '.join(missing)}. Where the server runs: pip install 'forage-search[train]'",
+            f"Training needs {', '.join(missing)}. In the server's clone of Forage: pip install '.[train]'",
         )
 
 
