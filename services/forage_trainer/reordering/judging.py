@@ -38,7 +38,7 @@ def _figures(pages: Sequence[list[str]], lists: Sequence[Shortlist]) -> dict[str
         next((1 / rank for rank, id in enumerate(page, 1) if id in one.wanted), 0)
         for page, one in zip(pages, lists, strict=True)
     ]
-    figures: dict[str, Sequence[float]] = {
+    figures: dict[str, list[float]] = {
         "MRR@10": reciprocals,
         "R@1": [reciprocal == 1 for reciprocal in reciprocals],
         "R@10": [reciprocal > 0 for reciprocal in reciprocals],

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -70,12 +69,11 @@ class ReorderingLesson(ABC):
     def loss(self, cases: Sequence[Shortlist], random: Generator) -> Tensor: ...
 
     def optimisers(self) -> list[Optimizer]:
-        weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        groups: list[dict[str, Any]] = [
-            {"params": [w for w in weights if w.numel() > _FEW]},
-            {"params": [w for w in weights if w.numel() <= _FEW], "lr": _THEIR_RATE, "weight_decay": 0},
+        weights = list(self.network.parameters())
+        return [
+            AdamW([w for w in weights if w.numel() > _FEW], self.learning_rate, weight_decay=0.05),
+            AdamW([w for w in weights if w.numel() <= _FEW], _THEIR_RATE, weight_decay=0),
         ]
-        return [AdamW(groups, self.learning_rate, weight_decay=0.05)]
 
     @torch.no_grad()
     def judge(self, rival: str | None) -> Verdict:
@@ -91,23 +89,23 @@ class ReorderingLesson(ABC):
         feeds.append({name: part[:, :2] if name in _LISTING else part for name, part in feeds[0].items()})
         export(self.network, folder / GRAPH, feeds, dict.fromkeys(_LISTING, (1,)))
 
-    def _feed(self, cases: Sequence[Shortlist], depth: int = DEPTH) -> Feed:
+    def _feed(self, cases: Sequence[Shortlist]) -> Feed:
         """The network's inputs, with a row for each case."""
-        known = self._pictures([id for one in cases for id in (*one.ids[:depth], one.like) if id])
+        known = self._pictures([id for one in cases for id in (*one.ids, one.like) if id])
         feeds = [
             feed_of(
                 one.state,
-                one.signals[:depth],
-                [known[id] for id in one.ids[:depth]],
+                one.signals,
+                [known[id] for id in one.ids],
                 known.get(one.like or ""),
             )
             for one in cases
         ]
         return {name: self._padded([feed[name] for feed in feeds]) for name in feeds[0]}
 
-    def _flags(self, cases: Sequence[Shortlist], depth: int = DEPTH) -> tuple[Tensor, Tensor]:
+    def _flags(self, cases: Sequence[Shortlist]) -> tuple[Tensor, Tensor]:
         """Which places of each row hold a picture, and which a wanted one."""
-        wanted = [[id in one.wanted for id in one.ids[:depth]] for one in cases]
+        wanted = [[id in one.wanted for id in one.ids] for one in cases]
         return self._padded([[True] * len(row) for row in wanted]), self._padded(wanted)
 
     def _padded(self, rows: Sequence[object]) -> Tensor:

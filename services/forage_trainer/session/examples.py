@@ -49,7 +49,8 @@ def turns_from(
 ) -> list[str]:
     """Queries, then phrases, then single words: each only if it is mostly new, as captions repeat."""
     mined = miner.mine(text[:_READ_CHARACTERS] for text in texts)
-    turns, said = list[str](), set[str]()
+    turns: list[str] = []
+    said: set[str] = set()
     for source in (queries, mined.phrases, mined.words):
         for phrase in chance.sample(sorted(source), len(source)):
             words = miner.words(phrase)

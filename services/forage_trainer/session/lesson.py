@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from forage.hilbert.state import wanted_in_pictures
-from forage.trained.reorderer import DEPTH, Picture
+from forage.trained.reorderer import Picture
 from forage.trained.request import Role
 from forage.vectors import unpack
 from forage_trainer.examples import Need, Split
@@ -20,8 +20,6 @@ from forage_trainer.session.network import InteractiveModel, Said
 from forage_trainer.workshop import Workshop
 
 _FEWEST_TURNS = 3
-# A step reads no further down a list, for its rivals are at the top.
-_RIVALS = 10
 _LONE_PHRASES = 3
 # Of phrases, and of gists, that the model keeps to measure habits with.
 _MOST_KEPT = 1024
@@ -66,16 +64,10 @@ class SessionLesson(ReorderingLesson):
         self.network = InteractiveModel(*said, plan.state_vectors, plan.without).to(device)
 
     def loss(self, cases: Sequence[Shortlist], random: Generator) -> Tensor:
-        if not self.network.training:
-            return self._need_loss(cases, DEPTH)
-        return self._need_loss(cases, _RIVALS) + _LONE_PHRASES * self._phrase_loss(cases)
-
-    def _need_loss(self, cases: Sequence[Shortlist], depth: int) -> Tensor:
-        reached = [one for one in cases if one.target in one.ids[:depth]]
-        if not reached:
-            return self._need_loss(cases, DEPTH)
-        listed, wanted = self._flags(reached, depth)
-        return softmax_loss(self.network(**self._feed(reached, depth)).masked_fill(~listed, NEVER), wanted)
+        listed, wanted = self._flags(cases)
+        loss = softmax_loss(self.network(**self._feed(cases)).masked_fill(~listed, NEVER), wanted)
+        # Learning stops by the ranking of whole needs alone.
+        return loss + _LONE_PHRASES * self._phrase_loss(cases) if self.network.training else loss
 
     def _phrase_loss(self, cases: Sequence[Shortlist]) -> Tensor:
         """Each phrase picks its picture from those of the batch, which gives several times the lessons."""

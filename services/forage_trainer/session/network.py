@@ -66,8 +66,9 @@ class InteractiveModel(nn.Module):
     ) -> Tensor:
         for_patches, for_pictures, held = self.state(self._centred(phrases), weights)
         probes = torch.cat([for_patches, self.references.expand(len(phrases), -1, -1)], dim=1)
-        centred, found = vector - self.mean_picture, self._attended(probes, basis, coordinates)
-        patches, usual = torch.split(_COSINE_SHARPNESS * found, [held.shape[1], _REFERENCES], dim=-1)
+        found = _COSINE_SHARPNESS * self._attended(probes, basis, coordinates)
+        patches, usual = found[..., :-_REFERENCES], found[..., -_REFERENCES:]
+        centred = vector - self.mean_picture
         whole = _COSINE_SHARPNESS * centred @ for_pictures.mT
         # Turns overlap, so their evidence grows as the root of their number.
         root = (weights > 0).sum(dim=1)[:, None, None].sqrt()
