@@ -1,5 +1,6 @@
 """How both models are fed, judged and exported. Each brings its own network and loss."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -31,6 +32,8 @@ NEVER = -1e4
 _CACHED_PICTURES = 30_000
 # So few numbers weigh whole signals. They have far to go, and cannot learn an example by heart.
 _FEW, _THEIR_RATE = 64, 0.02
+# An epoch of fewer steps takes longer ones, or it would end before anything had moved.
+_SHORT_EPOCH = 25
 # The inputs with a row for each listed picture.
 _LISTING = ("signals", *Picture._fields)
 
@@ -70,8 +73,9 @@ class ReorderingLesson(ABC):
 
     def optimisers(self) -> list[Optimizer]:
         weights = list(self.network.parameters())
+        haste = max(_SHORT_EPOCH / math.ceil(len(self.training) / self.cases_a_step), 1)
         return [
-            AdamW([w for w in weights if w.numel() > _FEW], self.learning_rate, weight_decay=0.05),
+            AdamW([w for w in weights if w.numel() > _FEW], haste * self.learning_rate, weight_decay=0.05),
             AdamW([w for w in weights if w.numel() <= _FEW], _THEIR_RATE, weight_decay=0),
         ]
 
