@@ -12,16 +12,17 @@ Nothing is known of the fields but what their values show:
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 # A document's texts by field.
 Fields = Mapping[str, str]
+Words = tuple[str, ...]
 
 _WORD = re.compile(r"[^\W_]+")
 _LONGEST_VALUE = 40
-# A field can be asked for if it has few values, and the usual one is that of several documents.
-_MOST_VALUES, _SHARED_BY = 200, 4
+# A field can be asked for if it has few values, and the usual one is short and that of several documents.
+_MOST_VALUES, _MOST_WORDS, _SHARED_BY = 200, 2, 4
 # A field is compared if this share of the documents has its value in common with another variant.
 _COMPARED = 0.05
 
@@ -46,21 +47,22 @@ def families(documents: Mapping[str, Fields]) -> list[Family]:
             for id, fields in documents.items()
             if field in fields and len(fields[field]) <= _LONGEST_VALUE
         }
-        if _is_a_choice(Counter(values.values())):
+        if _is_a_choice(words[id][field] for id in values):
             found += _differing_in(field, values, words)
     return [family for family in found if family.named] or found
 
 
-def _is_a_choice(counts: Counter[Any]) -> bool:
-    shared = sum(count for count in counts.values() if count >= _SHARED_BY)
+def _is_a_choice(values: Iterable[Words]) -> bool:
+    counts = Counter(values)
+    shared = sum(n for value, n in counts.items() if n >= _SHARED_BY and len(value) <= _MOST_WORDS)
     return 1 < len(counts) <= _MOST_VALUES and 2 * shared > counts.total()
 
 
 def _differing_in(
-    field: str, values: Mapping[str, str], words: Mapping[str, Mapping[str, tuple[str, ...]]]
+    field: str, values: Mapping[str, str], words: Mapping[str, Mapping[str, Words]]
 ) -> Iterator[Family]:
     masked = {word for id in values for word in words[id][field]}
-    others: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+    others: dict[str, dict[str, Words]] = defaultdict(dict)
     for id in values:
         for name, text in words[id].items():
             if name != field:
@@ -71,11 +73,11 @@ def _differing_in(
     groups: dict[object, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for id, value in values.items():
         groups[tuple(texts.get(id) for texts in compared)][value].append(id)
-    named = any(len(counts := Counter(texts.values())) > 1 and not _is_a_choice(counts) for texts in compared)
+    named = any(len(set(texts.values())) > 1 and not _is_a_choice(texts.values()) for texts in compared)
     yield from (Family(field, dict(variants), named) for variants in groups.values() if len(variants) > 1)
 
 
-def _joins_variants(texts: Mapping[str, tuple[str, ...]], values: Mapping[str, str]) -> bool:
+def _joins_variants(texts: Mapping[str, Words], values: Mapping[str, str]) -> bool:
     met = defaultdict(set)
     for id, text in texts.items():
         met[text].add(values[id])

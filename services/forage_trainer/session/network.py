@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid, normalize
+from torch.nn.functional import normalize, softplus
 
 from forage.trained.reorderer import GRID, SIGNALS
 from forage_trainer.session.habits import Habit
@@ -68,26 +68,24 @@ class InteractiveModel(nn.Module):
         probes = torch.cat([for_patches, self.references.expand(len(phrases), -1, -1)], dim=1)
         found = _COSINE_SHARPNESS * self._attended(probes, basis, coordinates)
         patches, usual = found[..., :-_REFERENCES], found[..., -_REFERENCES:]
-        centred = vector - self.mean_picture
+        centred, gist = vector - self.mean_picture, self._centred(gist)[:, None]
         whole = _COSINE_SHARPNESS * centred @ for_pictures.mT
         # Turns overlap, so their evidence grows as the root of their number.
         root = (weights > 0).sum(dim=1)[:, None, None].sqrt()
-        # Answering one vector twice over does not make up for missing another.
-        answered = 2 * logsigmoid(patches + whole - self.enough)
+        # Answering one vector twice over does not make up for missing another. This is a log-sigmoid,
+        # which itself would be exported as the log of a sigmoid that ONNX Runtime rounds to 0.
+        answered = -2 * softplus(self.enough - patches - whole)
         measures = [
             _SHARPNESS * signals,
             *(root * each @ held[..., None] for each in (patches, whole, answered)),
+            _COSINE_SHARPNESS * centred @ gist.mT,
         ]
-        measures.append(_COSINE_SHARPNESS * centred @ self._centred(gist)[..., None])
         if self._with_habits:
             habits = root[..., 0] * self.phrase_habit(vector, centred), 2 * self.gist_habit(vector, centred)
             measures += [root * usual / 2, _COSINE_SHARPNESS * torch.stack(habits, dim=-1)]
-        stretched = (self._centred(gist) @ self.directions * _STRETCH * self.stretches) @ self.directions.T
-        correction = (
-            torch.cat(measures, dim=-1) @ self.gains
-            + _COSINE_SHARPNESS * (centred @ stretched[..., None])[..., 0]
-        )
-        return _SHARPNESS * signals.sum(dim=-1) + correction
+        stretched = (gist @ self.directions * _STRETCH * self.stretches) @ self.directions.T
+        by_gist = _COSINE_SHARPNESS * (centred @ stretched.mT)[..., 0]
+        return _SHARPNESS * signals.sum(dim=-1) + torch.cat(measures, dim=-1) @ self.gains + by_gist
 
     def lone_phrases(self, phrases: Tensor, vector: Tensor, basis: Tensor, coordinates: Tensor) -> Tensor:
         """`(phrases, pictures)`: the log-odds of each picture, had the phrase been all that was said."""
