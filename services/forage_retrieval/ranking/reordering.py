@@ -29,6 +29,8 @@ Reorderers = Mapping[Role, Chosen[Reorderer]]
 # Of some of an `Evidence`'s keys.
 Places = NDArray[np.intp]
 
+_SAME_PICTURE = 0.995
+
 
 class Reordering:
     def __init__(self, view: View, request: SearchRequest, models: Reorderers) -> None:
@@ -61,13 +63,17 @@ class Reordering:
         best = ranked[evidence.matched[ranked]][:DEPTH]
         keys = evidence.keys[best].tolist()
         vectors = store.documents.vectors(keys, picture_vectors(space))
-        stored = store.pictures.get(list(vectors), pictures.Part.PATCHES)
-        listed = [Picture.of(vectors[key], PatchMap.from_bytes(stored[key])) for key in keys if key in stored]
-        best, example = best[[key in stored for key in keys]], None
+        example = None
         for vector in wanted_in_pictures(state)[0]:
             if not (patches := patches_of(vector, store)):
                 return best[:0]
             example = Picture.of(unpack(vector.picture), patches)
+            if not vector.like:
+                # No list of training held its own example, so the stored copy of an upload stays where it is.
+                vectors = {key: v for key, v in vectors.items() if v @ example.vector < _SAME_PICTURE}
+        stored = store.pictures.get(list(vectors), pictures.Part.PATCHES)
+        listed = [Picture.of(vectors[key], PatchMap.from_bytes(stored[key])) for key in keys if key in stored]
+        best = best[[key in stored for key in keys]]
         if len(best) < 2:
             return best
         size = len(evidence.keys)
