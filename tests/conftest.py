@@ -2,6 +2,7 @@
 
 import pytest
 
+from forage.redis_client import connect
 from tests.api import Index
 from tests.stack import Stack
 
@@ -21,3 +22,11 @@ def stack(tmp_path_factory):
 def index(stack):
     with Index(stack.client) as fresh:
         yield fresh
+
+
+@pytest.fixture
+def spare_redis(stack):
+    """A database that the stack does not use. Made-up records in its own would stop its backups."""
+    with connect(f"{stack.runtime.redis_urls['redis']}?db=2") as redis:
+        yield redis
+        redis.flushdb()

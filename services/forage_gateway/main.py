@@ -62,8 +62,9 @@ def _serve(settings: Settings, make_app: Callable[[], ASGIApp] | str) -> None:
         timeout_keep_alive=75,
         timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=settings.grace_seconds,
-        # Parsing a large body holds the GIL, and must not pass for a hang.
-        timeout_worker_healthcheck=60,
+        # Parsing a large body holds the GIL, and must not pass for a hang. A worker that dies as it is
+        # checked is replaced only after this long.
+        timeout_worker_healthcheck=30,
     )
 
 

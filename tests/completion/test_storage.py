@@ -83,13 +83,13 @@ def test_a_full_log_loses_its_oldest_rows(index, redis):
         small.submit(found, [LoggedQuery("query", 1, None)] * 50, [])
 
 
-def test_a_follower_learns_which_documents_changed_or_that_it_is_too_late(redis):
-    changes = Changes(redis)
+def test_a_follower_learns_which_documents_changed_or_that_it_is_too_late(spare_redis):
+    changes = Changes(spare_redis)
     for revision in range(1, 41):
         changes.announce("followed", revision, [str(revision)])
     assert changes.between("followed", 0, 2) == {"1", "2"}
     assert changes.between("followed", 37, 39) == {"38", "39"}
-    pipe = redis.pipeline()
+    pipe = spare_redis.pipeline()
     for revision in range(41, 2500):
         Changes(pipe).announce("followed", revision, ["id"])
     pipe.execute()

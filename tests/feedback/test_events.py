@@ -113,7 +113,7 @@ def test_the_log_tells_what_was_asked_chosen_and_passed_over(index, redis):
     assert {visit.object_id: list(visit.passed_over) for visit in visits} == {first: others, second: others}
 
 
-def test_a_visitor_who_floods_the_log_pushes_out_only_their_own_events(redis):
+def test_a_visitor_who_floods_the_log_pushes_out_only_their_own_events(spare_redis):
     def logged(visitor, number):
         visit = Visit(session_id="s", need=1, object_id=str(number), time=number, strength=1)
         return LoggedEvent(
@@ -123,7 +123,7 @@ def test_a_visitor_who_floods_the_log_pushes_out_only_their_own_events(redis):
     def held():
         return [(one.visitor, int(one.event_id)) for one in log.events("flooded")]
 
-    log = EventLog(redis, kept=5, kept_of_a_visitor=3)
+    log = EventLog(spare_redis, kept=5, kept_of_a_visitor=3)
     log.append("flooded", [logged("ann", 0), *(logged("bot", n) for n in range(1, 50))])
     assert held() == [("ann", 0), ("bot", 47), ("bot", 48), ("bot", 49)]
     assert [len(visits) for visits in log.visits("flooded", most_of_a_visitor=2).values()] == [1, 2]

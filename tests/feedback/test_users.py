@@ -50,8 +50,8 @@ def test_likes_fade_and_a_dislike_ends_them():
     assert list(profile.with_visits([later]).likes(now=0)) == ["old"]
 
 
-def test_the_users_seen_longest_ago_make_room(redis):
-    profiles = Profiles(redis, kept_users=2)
+def test_the_users_seen_longest_ago_make_room(spare_redis):
+    profiles = Profiles(spare_redis, kept_users=2)
     for user in ("a", "b", "a", "c"):
         profiles.add("crowded", user, [visit(str(n), n) for n in range(150)])
     assert [len(profiles.get("crowded", user).visits) for user in "abc"] == [100, 0, 100]
