@@ -112,12 +112,12 @@ def zipped(members):
 
 
 @contextmanager
-def ranker(stack, model_id, **encoders):
+def ranker(stack, model_id, trained_on="elsewhere", **encoders):
     """In the store, as if trained. Only a search with `rerank` would load it."""
     manifest = Manifest(
         model_id=model_id,
         role="ranker",
-        index="elsewhere",
+        index=trained_on,
         created=datetime.now(UTC),
         plan={"model": "knrm"},
         encoders=encoders,

@@ -11,7 +11,7 @@ from tests.stack import eventually
 
 @pytest.fixture(scope="module")
 def library(stack):
-    with Index(stack.client) as index, ranker(stack, "knrm-saved"):
+    with Index(stack.client) as index, ranker(stack, "knrm-saved", index.name):
         index.secret = furnish(index)
         index.seen, index.backup = seen(index, index.secret), backup_of(index)
         yield index

@@ -29,7 +29,8 @@ def test_a_machine_moves_to_a_cluster_and_back(stack, index, cluster, tmp_path):
     with ranker(stack, "knrm-moved") as model_id, Index(cluster.client, index.name) as moved:
         index.use(ranker=model_id)
         before = seen(index, key)
-        assert model_id in restore(cluster.client, backup_of(index))["restored"]["models"]
+        with ranker(stack, "knrm-of-another-index"):
+            assert restore(cluster.client, backup_of(index))["restored"]["models"] == [model_id]
         assert seen(moved, key) == about(before)
         with connect(cluster.runtime.redis_urls["redis"]) as redis:
             assert (

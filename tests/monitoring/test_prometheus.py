@@ -64,6 +64,7 @@ def visit(goods):
     send(goods, event(answer, liked), event(answer, liked, "rate", 1), event(answer, disliked, "rate", 0))
     goods.search("kettle", filter="price < 0")
     goods.get("missing")
+    goods.post("patches", q="kettle", like="missing")
     goods.merge([{"id": "k0", "stock": 2}])
 
 

@@ -175,5 +175,5 @@ def test_trainings_end_when_canceled_and_with_their_index(stack):
 def test_without_the_extra_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
 
-    with pytest.raises(ForageError, match=r"needs torch.*pip install 'forage-search\[train\]'"):
+    with pytest.raises(ForageError, match=r"needs torch.*pip install '\.\[train\]'"):
         require_the_extra()

@@ -9,6 +9,7 @@ from forage.backup.kinds import Fate
 from forage.backup.records import RecordReader
 from forage.catalog import Contents, Definition, Index
 from forage.trained.shared_store import model_store
+from forage.trained.store import Manifest
 from forage_gateway.backends import Backends
 
 
@@ -17,6 +18,7 @@ class Taking:
         """Of the named indexes, or else all. What can be refused is refused here, before the first byte."""
         self._using, self._begun = using, datetime.now(UTC)
         self._indexes = [using.catalog.get(name) for name in sorted({*names})] or using.catalog.all()
+        self._is_whole = not names
         self._records = RecordReader(using.redis)
         self.archive = ArchiveWriter()
 
@@ -27,6 +29,8 @@ class Taking:
         # After the indexes, so that every model that one of them names is here.
         store = model_store(self._using.settings, self._using.redis)
         for manifest in store.all():
+            if not (self._is_whole or any(_belongs(manifest, saved.definition) for saved in indexes)):
+                continue
             folder = store.folder(manifest.model_id)
             models.append(SavedModel(manifest=manifest, files=sorted(path.name for path in folder.iterdir())))
             yield from self.archive.add_model(models[-1], folder)
@@ -55,3 +59,9 @@ class Taking:
         return SavedIndex(
             definition=definition, contents=index.contents, documents=documents, records=records
         )
+
+
+def _belongs(model: Manifest, index: Definition) -> bool:
+    """It was trained there, is in use there, or can be rolled back to."""
+    used = (index.settings.models.values(), *index.earlier_models.values())
+    return model.index == index.name or any(model.model_id in ids for ids in used)
