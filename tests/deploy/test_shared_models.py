@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 import pytest
 
 from forage.errors import Code, ForageError
-from forage.redis_client import connect
 from forage.settings import MEGABYTE, Settings
 from forage.trained.request import Plan, Role
 from forage.trained.shared_store import model_store
@@ -16,11 +15,11 @@ WEIGHTS = os.urandom(3 * MEGABYTE)
 
 
 @pytest.fixture
-def replica(stack, tmp_path):
-    """Makes the store of a replica. They use a spare database of the stack's Redis."""
-    with connect(f"{stack.runtime.redis_urls['redis']}?db=1") as redis:
-        yield lambda name: model_store(Settings(data=tmp_path / name, shared_model_bytes=7 * MEGABYTE), redis)
-        redis.flushdb()
+def replica(spare_redis, tmp_path):
+    """Makes the store of a replica."""
+    return lambda name: model_store(
+        Settings(data=tmp_path / name, shared_model_bytes=7 * MEGABYTE), spare_redis
+    )
 
 
 @pytest.fixture

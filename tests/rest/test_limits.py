@@ -9,7 +9,6 @@ from pathlib import Path
 import orjson
 import pytest
 from PIL import Image
-from redis import Redis
 
 from forage.errors import Code, ForageError
 from forage.tasks import Failure, Tasks, new_task_id
@@ -118,22 +117,19 @@ def test_a_key_past_its_rate_is_told_when_to_return_and_others_go_on(goods):
     ok(goods.get("1", goods.key()))
 
 
-def test_the_oldest_ended_tasks_make_room(stack):
-    """In a database of its own, where the stack's tasks are not."""
-    with Redis.from_url(stack.runtime.redis_urls["redis"], db=1) as redis:
-        tasks, task_ids = Tasks(redis, kept_rows=10), [new_task_id() for _ in range(50)]
-        for task_id in task_ids:
-            pipe = redis.pipeline()
-            tasks.begin(pipe, task_id, "goods", 2)
-            tasks.advance(pipe, task_id, 2, [Failure(id=None, code="c", message="m")] * 2)
-            if task_id != task_ids[0]:
-                tasks.finish(pipe, task_id, "succeeded")
-            pipe.execute()
-        assert [id for id in task_ids if tasks.status(id)] == [task_ids[0], *task_ids[-3:]]
-        assert len(redis.keys("forage:failures:*")) == 4
-        with pytest.raises(ForageError, match="no task"):
-            tasks.get(task_ids[1])
-        redis.flushdb()
+def test_the_oldest_ended_tasks_make_room(spare_redis):
+    tasks, task_ids = Tasks(spare_redis, kept_rows=10), [new_task_id() for _ in range(50)]
+    for task_id in task_ids:
+        pipe = spare_redis.pipeline()
+        tasks.begin(pipe, task_id, "goods", 2)
+        tasks.advance(pipe, task_id, 2, [Failure(id=None, code="c", message="m")] * 2)
+        if task_id != task_ids[0]:
+            tasks.finish(pipe, task_id, "succeeded")
+        pipe.execute()
+    assert [id for id in task_ids if tasks.status(id)] == [task_ids[0], *task_ids[-3:]]
+    assert len(spare_redis.keys("forage:failures:*")) == 4
+    with pytest.raises(ForageError, match="no task"):
+        tasks.get(task_ids[1])
 
 
 def arriving(size):
