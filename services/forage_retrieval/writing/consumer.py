@@ -7,8 +7,8 @@ between them takes the steps of its rebuild.
 import logging
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from redis.exceptions import LockError, RedisError
@@ -18,6 +18,7 @@ from forage.disk import has_room
 from forage.errors import Code, ForageError
 from forage.lease import Lease
 from forage.logs import following
+from forage.rebuilds import Rebuild
 from forage.settings import Settings
 from forage.write_queue import Write, WriteQueue
 from forage_retrieval.store.collection import Fence
@@ -138,7 +139,7 @@ class Consumer:
             rebuild = self._rebuilds.find(uid)
             if rebuild and (not write or time.monotonic() - stepped > _WRITING_SECONDS):
                 with self._applying, following(rebuild.task_id):
-                    self._rebuilder.step(index, rebuild, lease)
+                    self._rebuild(index, rebuild, lease)
                 stepped = time.monotonic()
                 continue
             if write:
@@ -149,26 +150,41 @@ class Consumer:
 
     def _apply(self, index: Index, write: Write, lease: Lease) -> None:
         self._queue.start(write, lease)
-        try:
+        with self._attempt(
+            f"Writing to {index.name}",
+            "The write could not be stored",
+            lambda error: self._queue.fail(index.uid, write, error, lease),
+        ):
             store = self._stores.of(index, Fence(write.position, lease.renew))
             outcome = Indexer(index, store, self._tools, lease).apply(write)
+            self._queue.settle(index.uid, write, outcome, lease)
+            self._pauses.wait_out(index.uid)
+
+    def _rebuild(self, index: Index, rebuild: Rebuild, lease: Lease) -> None:
+        with self._attempt(
+            f"Rebuilding {index.name}",
+            "The index could not be rebuilt, and is as it was",
+            lambda error: self._rebuilds.abandon(rebuild, error, lease),
+        ):
+            self._rebuilder.step(index, rebuild, lease)
+
+    @contextmanager
+    def _attempt(self, work: str, apology: str, give_up: Callable[[ForageError], object]) -> Iterator[None]:
+        """Work that meets an outage or a full disk stays, and is tried again. Other failures end it."""
+        try:
+            yield
         except RedisError:
             raise
         except ForageError as error:
-            if error.code is not Code.UNAVAILABLE:
-                self._queue.fail(index.uid, write, error, lease)
-                return
-            log.warning("Writing to %s waits: %s", index.name, error)
-            time.sleep(1)
+            if error.code is Code.UNAVAILABLE:
+                log.warning("%s waits: %s", work, error)
+                time.sleep(1)
+            else:
+                give_up(error)
         except Exception:
-            log.exception("A write to %s failed", index.name)
-            if not self._has_room():
-                return  # it stays in the queue
-            cause = "The write could not be stored; the server's log has the cause."
-            self._queue.fail(index.uid, write, ForageError(Code.INTERNAL, cause), lease)
-        else:
-            self._queue.settle(index.uid, write, outcome, lease)
-            self._pauses.wait_out(index.uid)
+            log.exception("%s failed", work)
+            if self._has_room():
+                give_up(ForageError(Code.INTERNAL, f"{apology}; the server's log has the cause."))
 
     def _optimise(self, index: Index, lease: Lease, idle: bool) -> bool:
         """Build the vector graph and win back deleted documents' room. Says whether that is under way."""

@@ -4,15 +4,11 @@ Steps run between the index's writes, in the thread that applies those. So nothi
 the last one leaves the new store with exactly the old one's documents. Each may be repeated after a crash.
 """
 
-import logging
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from redis.exceptions import RedisError
-
 from forage.catalog import Contents, Index
-from forage.errors import Code, ForageError
+from forage.errors import ForageError
 from forage.lease import Lease
 from forage.rebuilds import Rebuild, Rebuilds
 from forage.trained.store import ModelStore
@@ -21,8 +17,6 @@ from forage_retrieval.store.records import Record, key_of
 from forage_retrieval.store.stores import Store, Stores
 from forage_retrieval.writing.drafts import Draft, Picture
 from forage_retrieval.writing.indexer import Indexer, Tools
-
-log = logging.getLogger(__name__)
 
 # Documents. A write waits for at most one step.
 _STEP = 128
@@ -33,22 +27,6 @@ class Rebuilder:
         self.rebuilds, self._stores, self._models, self._tools = rebuilds, stores, models, tools
 
     def step(self, index: Index, rebuild: Rebuild, lease: Lease) -> None:
-        try:
-            self._step(index, rebuild, lease)
-        except RedisError:
-            raise
-        except ForageError as error:
-            if error.code is not Code.UNAVAILABLE:
-                self.rebuilds.abandon(rebuild, error, lease)
-                return
-            log.warning("Rebuilding %s waits: %s", index.name, error)
-            time.sleep(1)
-        except Exception:
-            log.exception("Rebuilding %s failed", index.name)
-            cause = "The index could not be rebuilt, and is as it was; the server's log has the cause."
-            self.rebuilds.abandon(rebuild, ForageError(Code.INTERNAL, cause), lease)
-
-    def _step(self, index: Index, rebuild: Rebuild, lease: Lease) -> None:
         old, revision = self._stores.of(index), index.contents.revision
         copier = self._copier(index, rebuild, lease)
         # One revision more, for a write that failed halfway has changed documents too.
