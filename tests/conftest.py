@@ -25,6 +25,12 @@ def index(stack):
 
 
 @pytest.fixture
+def redis(stack):
+    with connect(stack.runtime.redis_urls["redis"]) as connection:
+        yield connection
+
+
+@pytest.fixture
 def spare_redis(stack):
     """A database that the stack does not use. Made-up records in its own would stop its backups."""
     with connect(f"{stack.runtime.redis_urls['redis']}?db=2") as redis:

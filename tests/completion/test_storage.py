@@ -10,7 +10,6 @@ from forage.catalog import Catalog
 from forage.changes import Changes
 from forage.errors import ForageError
 from forage.queries.imported import ImportedQueries, LoggedQuery
-from forage.redis_client import connect
 from forage.rpc.channels import channel
 from forage.services import Service
 from forage.settings import Settings
@@ -21,12 +20,6 @@ from tests.api import ok
 from tests.completion.keystrokes import block, import_log, offered
 from tests.samples import photos, shop
 from tests.stack import FORAGE, environment, eventually
-
-
-@pytest.fixture
-def redis(stack):
-    with connect(stack.runtime.redis_urls["redis"]) as connection:
-        yield connection
 
 
 @pytest.fixture

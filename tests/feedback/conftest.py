@@ -1,6 +1,5 @@
 import pytest
 
-from forage.redis_client import connect
 from tests.api import Index
 from tests.feedback.behaving import pets
 from tests.samples import shop
@@ -18,9 +17,3 @@ def goods(stack):
     with Index(stack.client) as index:
         codes = [{"id": f"c{n}", "title": f"spare part AB-100{n}"} for n in (1, 2, 3)]
         yield index.add(shop() + codes)
-
-
-@pytest.fixture
-def redis(stack):
-    with connect(stack.runtime.redis_urls["redis"]) as connection:
-        yield connection
