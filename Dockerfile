@@ -11,8 +11,12 @@ WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
     python -m venv /opt/forage/venv && pip install --constraint constraints.txt '.[kubernetes]'
+# For a GPU, cuda.
+ARG DEVICE=cpu
+RUN --mount=type=cache,target=/root/.cache/pip \
+    [ "$DEVICE" = cpu ] || scripts/use-gpu /opt/forage/venv
 # With the default models built, a new pod needs neither the hub nor minutes to start.
-RUN --mount=type=cache,target=/var/cache/forage/hub forage prepare
+RUN --mount=type=cache,target=/var/cache/forage/hub FORAGE_DEVICE=$DEVICE forage prepare
 
 
 FROM serving-packages AS trainer-packages
@@ -29,7 +33,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends redis-server &&
     && useradd --uid 10001 --user-group --home-dir /var/lib/forage forage \
     && install -d -o forage -g forage /var/lib/forage /var/cache/forage
 COPY --from=serving-packages --chown=10001:10001 /opt/forage/models /opt/forage/models
-ENV FORAGE_DATA=/var/lib/forage FORAGE_HOST=0.0.0.0
+ARG DEVICE=cpu
+ENV FORAGE_DATA=/var/lib/forage FORAGE_HOST=0.0.0.0 FORAGE_DEVICE=$DEVICE
 USER 10001:10001
 EXPOSE 7700
 ENTRYPOINT ["forage"]

@@ -30,8 +30,8 @@ class PictureModel:
     def __init__(self, built: Built, threads: int) -> None:
         self.side: int = built.facts["side"]
         self._facts = built.facts
-        self._tower = open_session(built.folder / "picture.onnx", threads)
-        self._patch_head = open_session(built.folder / "patches.onnx", threads)
+        self._tower = open_session(built.folder / "picture.onnx", threads, built.device)
+        self._patch_head = open_session(built.folder / "patches.onnx", threads, built.device)
 
     def encode(self, image: Image.Image) -> Seen:
         pixels = cut_into_patches(image, **self._facts)

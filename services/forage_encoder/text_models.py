@@ -69,7 +69,7 @@ class TextModel:
     def __init__(self, built: Built, tokenize: SentenceTokenizer | CaptionTokenizer, threads: int) -> None:
         self.tokenize = tokenize
         self._table = TokenTable(built.folder, built.facts["width"])
-        self._session = open_session(built.folder / "text.onnx", threads)
+        self._session = open_session(built.folder / "text.onnx", threads, built.device)
 
     def encode(self, batch: Sequence[Tokens]) -> Floats:
         """A unit vector for each of some texts of one length."""

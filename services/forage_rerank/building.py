@@ -1,4 +1,4 @@
-"""Builds a BERT cross-encoder's 8-bit graph from its published weights."""
+"""Builds a BERT cross-encoder's graph from its published weights."""
 
 import shutil
 from itertools import pairwise
@@ -10,8 +10,9 @@ from tokenizers import Tokenizer
 from forage.models.bert import add_bert, check_bert
 from forage.models.cache import Facts
 from forage.models.calibration import TEXTS
+from forage.models.devices import Device
 from forage.models.graph import Graph, ints
-from forage.models.quantise import write_quantised
+from forage.models.quantise import write_graph
 from forage.models.scripts import known_scripts
 from forage.models.source import WEIGHTS, fetch
 from forage.models.token_table import TokenTable
@@ -19,7 +20,7 @@ from forage.models.weights import Weights
 from forage_rerank.pairs import GRAPH, PairReader
 
 
-def build(name: str, folder: Path, threads: int) -> Facts:
+def build(name: str, folder: Path, threads: int, device: Device) -> Facts:
     # The configuration comes first, so that a model of the wrong kind is refused before its weights come.
     source = fetch(name, ["config.json"])
     config = source.json("config.json")
@@ -53,5 +54,5 @@ def build(name: str, folder: Path, threads: int) -> Facts:
     # Pairs that match and pairs that do not: the last layers treat them very differently.
     pairs = [*pairwise(TEXTS), *((" ".join(text.split()[:6]), text) for text in TEXTS)]
     reader = PairReader(folder, facts)
-    write_quantised(folder / GRAPH, assemble, (reader.feed(*pair) for pair in pairs), threads)
+    write_graph(folder / GRAPH, assemble, (reader.feed(*pair) for pair in pairs), threads, device)
     return facts

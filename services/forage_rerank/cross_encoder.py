@@ -39,7 +39,7 @@ class CrossEncoder:
         self._scripts = built.facts["scripts"]
         self._reader = PairReader(built.folder, built.facts)
         # A pair on each core needs no padding, and is quicker than all cores on one pair.
-        self._session = open_session(built.folder / GRAPH, threads=1)
+        self._session = open_session(built.folder / GRAPH, threads=1, device=built.device)
         self._cores = ThreadPoolExecutor(threads)
         self._remembered = lru_cache(_REMEMBERED_PAIRS)(self._score_pair)
 

@@ -86,6 +86,8 @@ class Settings(BaseSettings):
     picture_model: str = "google/siglip2-base-patch16-224"
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     threads: int | None = Field(None, gt=0)
+    # Where the encoder's models and the cross-encoder run. By default, on a GPU if one can be used.
+    device: Literal["auto", "cpu", "cuda"] = "auto"
     # With it, trained models are kept in the durable Redis, up to this size, and not in the data folder.
     shared_model_bytes: int | None = Field(None, gt=0)
     # A Kubernetes Job's manifest. With it, each training is such a Job and not the gateway's child process.

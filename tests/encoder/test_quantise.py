@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from forage.models.quantise import hadamard, round_weights, write_quantised
+from forage.models.devices import Device
+from forage.models.quantise import hadamard, round_weights, write_graph
 from forage.models.sessions import open_session, usable_cores
 from forage.models.weights import Linear
 
@@ -43,7 +44,7 @@ def test_rows_with_outliers_stay_accurate_even_far_beyond_the_calibration(tmp_pa
     def assemble(graph):
         graph.output("y", *graph.project(graph.input("x", "rows", WIDTH), layer))
 
-    write_quantised(tmp_path / "layer.onnx", assemble, [{"x": calibration}], threads=1)
+    write_graph(tmp_path / "layer.onnx", assemble, [{"x": calibration}], threads=1, device=Device.CPU)
     [ours] = open_session(tmp_path / "layer.onnx", threads=1).run(None, {"x": rows})
 
     exact = rows @ layer.weight + layer.bias

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from forage.errors import Code, ForageError
 from forage.models.cache import ModelCache
+from forage.models.devices import Device
 from forage.models.sessions import usable_cores
 from forage.models.source import fetch
 from forage_encoder.building import sentences, siglip
@@ -25,11 +26,11 @@ _BUILDERS = {
 
 
 def build(cache: ModelCache, name: str, part: Part, threads: int) -> None:
-    description = cache.ensure(name, Part.DESCRIPTION, lambda _: describe(name))
+    description = ModelCache(cache.root).ensure(name, Part.DESCRIPTION, lambda _: describe(name))
     if part is not Part.DESCRIPTION:
         # The revision is pinned, so that towers built months apart come from the same weights.
         source = fetch(name, FILES, description.facts["revision"])
-        cache.ensure(name, part, lambda folder: _BUILDERS[part](source, folder, threads))
+        cache.ensure(name, part, lambda folder: _BUILDERS[part](source, folder, threads, cache.device))
 
 
 def _end_with_parent() -> None:
@@ -43,7 +44,7 @@ def main() -> None:
     job = json.loads(sys.argv[1])
     try:
         with redirect_stdout(sys.stderr):
-            cache = ModelCache(Path(job["cache"]))
+            cache = ModelCache(Path(job["cache"]), Device(job["device"]))
             build(cache, job["name"], Part(job["part"]), job["threads"] or usable_cores())
     except ForageError as error:
         print(json.dumps([error.code.name, error.message]))

@@ -11,8 +11,9 @@ from tokenizers import Tokenizer
 from forage.models.bert import add_bert, check_bert
 from forage.models.cache import Facts
 from forage.models.calibration import TEXTS
+from forage.models.devices import Device
 from forage.models.graph import Graph, ints
-from forage.models.quantise import write_quantised
+from forage.models.quantise import write_graph
 from forage.models.scripts import known_scripts
 from forage.models.source import Source
 from forage.models.token_table import TokenTable
@@ -61,7 +62,7 @@ def _prefixes(source: Source) -> tuple[str, str]:
     return prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
 
 
-def build(source: Source, folder: Path, threads: int) -> Facts:
+def build(source: Source, folder: Path, threads: int, device: Device) -> Facts:
     recipe, weights = read_recipe(source), Weights(source)
     shutil.copyfile(source.file("tokenizer.json"), folder / "tokenizer.json")
     TokenTable.write(folder, weights["embeddings.word_embeddings.weight"])
@@ -80,5 +81,5 @@ def build(source: Source, folder: Path, threads: int) -> Facts:
     tokenize, table = SentenceTokenizer(folder, facts), TokenTable(folder, recipe.width)
     samples = (tokenize(text, query=number % 2 == 0) for number, text in enumerate(TEXTS))
     feeds = ({"tokens": table.look_up([ids])} for ids in samples if ids)
-    write_quantised(folder / "text.onnx", assemble, feeds, threads)
+    write_graph(folder / "text.onnx", assemble, feeds, threads, device)
     return facts

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from forage.models.cache import Facts
 from forage.models.calibration import TEXTS
+from forage.models.devices import Device
 from forage.models.graph import Graph, ints
-from forage.models.quantise import write_quantised
+from forage.models.quantise import Feed, write_graph
 from forage.models.sessions import open_session
 from forage.models.source import Source
 from forage.models.token_table import TokenTable
@@ -47,7 +48,7 @@ def read_tower(source: Source, name: str) -> Tower:
     return tower
 
 
-def build_captions(source: Source, folder: Path, threads: int) -> Facts:
+def build_captions(source: Source, folder: Path, threads: int, device: Device) -> Facts:
     tower, weights = read_tower(source, "text"), Weights(source)
     width, window = tower.hidden_size, tower.max_position_embeddings
     shutil.copyfile(source.file("tokenizer.model"), folder / "tokenizer.model")
@@ -65,11 +66,11 @@ def build_captions(source: Source, folder: Path, threads: int) -> Facts:
     facts = {"width": width, "window": window}
     tokenize, table = CaptionTokenizer(folder, facts), TokenTable(folder, width)
     feeds = ({"tokens": table.look_up([tokenize(text, query=True)])} for text in TEXTS)
-    write_quantised(folder / "text.onnx", assemble, feeds, threads)
+    write_graph(folder / "text.onnx", assemble, feeds, threads, device)
     return facts
 
 
-def build_pictures(source: Source, folder: Path, threads: int) -> Facts:
+def build_pictures(source: Source, folder: Path, threads: int, device: Device) -> Facts:
     tower, weights = read_tower(source, "vision"), Weights(source)
     width, processor = tower.hidden_size, source.json("preprocessor_config.json")
     facts = {"side": tower.image_size, "patch": tower.patch_size, "resample": processor["resample"]}
@@ -92,11 +93,13 @@ def build_pictures(source: Source, folder: Path, threads: int) -> Facts:
         [x] = graph.project(graph.input("hidden", "patches", width), value.then(mix))
         graph.output("vectors", add_feed_forward(graph, x, _head_layers(weights, tower), norm_first=True))
 
+    def last_layers() -> Iterator[Feed]:
+        session = open_session(folder / "picture.onnx", threads)
+        yield from ({"hidden": session.run(["hidden"], feed)[0]} for feed in feeds)
+
     feeds = [{"pixels": cut_into_patches(picture, **facts)} for picture in calibration.pictures()]
-    write_quantised(folder / "picture.onnx", assemble_tower, feeds, threads)
-    session = open_session(folder / "picture.onnx", threads)
-    hidden = ({"hidden": session.run(["hidden"], feed)[0]} for feed in feeds)
-    write_quantised(folder / "patches.onnx", assemble_patch_head, hidden, threads)
+    write_graph(folder / "picture.onnx", assemble_tower, feeds, threads, device)
+    write_graph(folder / "patches.onnx", assemble_patch_head, last_layers(), threads, device)
     return facts
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from forage.models.devices import Device
 from forage.models.source import stamp
 
 # Raise this whenever a graph or a manifest changes. Each format has its own folder, so that two versions of
@@ -27,11 +28,15 @@ class Built:
     folder: Path
     # What its builder said of it.
     facts: Facts
+    device: Device
 
 
 @dataclass(frozen=True)
 class ModelCache:
+    """Each device's graphs have folders of their own."""
+
     root: Path
+    device: Device = Device.CPU
 
     def find(self, name: str, part: str) -> Built | None:
         """The part, if it was built from the model's present files. This never uses the network."""
@@ -41,7 +46,8 @@ class ModelCache:
             whole = all((folder / file).stat().st_size == size for file, size in manifest["sizes"].items())
         except (OSError, ValueError):
             return None
-        return Built(folder, manifest["facts"]) if whole and manifest["stamp"] == stamp(name) else None
+        is_current = whole and manifest["stamp"] == stamp(name)
+        return Built(folder, manifest["facts"], self.device) if is_current else None
 
     def ensure(self, name: str, part: str, build: Callable[[Path], Facts]) -> Built:
         """The part, which `build` writes to an empty folder unless some process has already done so."""
@@ -63,11 +69,13 @@ class ModelCache:
                 draft.rename(folder)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-        return Built(folder, facts)
+        return Built(folder, facts, self.device)
 
     def _folder(self, name: str, part: str) -> Path:
         label = re.sub(r"[^A-Za-z0-9-]+", "-", name)[-60:].strip("-")
-        return self.root / f"v{FORMAT}" / f"{label}-{hashlib.sha256(name.encode()).hexdigest()[:8]}.{part}"
+        mark = hashlib.sha256(name.encode()).hexdigest()[:8]
+        variant = part if self.device is Device.CPU else f"{part}-{self.device}"
+        return self.root / f"v{FORMAT}" / f"{label}-{mark}.{variant}"
 
 
 def _flush(folder: Path) -> None:

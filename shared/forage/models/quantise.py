@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from forage.models.devices import Device
 from forage.models.graph import Graph, ints
 from forage.models.sessions import open_session
 from forage.models.weights import Linear, Norm
@@ -29,11 +30,17 @@ _GELU_FLOOR = -0.17
 _GELU_ZERO = 16
 
 
-def write_quantised(
-    path: Path, assemble: Callable[[Graph], None], feeds: Iterable[Feed], threads: int
+def write_graph(
+    path: Path, assemble: Callable[[Graph], None], feeds: Iterable[Feed], threads: int, device: Device
 ) -> None:
-    """Assemble a graph twice: in full precision, to watch it run on `feeds`, and then in 8 bits."""
-    graph = _QuantisedGraph(iter(_watch(assemble, feeds, threads, path.parent)))
+    """For a CPU, assemble it twice: in full precision, to watch it run on `feeds`, and then in 8 bits.
+
+    CUDA has no kernel for the 8-bit product, so a GPU's graph keeps full precision and `feeds` is not read.
+    """
+    if device is Device.CPU:
+        graph: Graph = _QuantisedGraph(iter(_watch(assemble, feeds, threads, path.parent)))
+    else:
+        graph = Graph()
     assemble(graph)
     graph.save(path)
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import onnxruntime
 
+from forage.errors import Code, ForageError
+from forage.models.devices import PROVIDERS, Device
+
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -19,7 +22,9 @@ def usable_cores(quota_file: Path = _CPU_QUOTA) -> int:
         return cores
 
 
-def open_session(graph: Path, threads: int, *, fuse: bool = False) -> onnxruntime.InferenceSession:
+def open_session(
+    graph: Path, threads: int, device: Device = Device.CPU, *, fuse: bool = False
+) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # A spinning thread takes the core that another of Forage's processes needs.
@@ -29,4 +34,14 @@ def open_session(graph: Path, threads: int, *, fuse: bool = False) -> onnxruntim
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # A memory plan is kept for each shape of input, and texts come in hundreds of shapes.
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    if device is Device.CUDA:
+        onnxruntime.preload_dlls()  # the loader does not look where pip puts CUDA's libraries
+    session = onnxruntime.InferenceSession(graph, options, providers=[PROVIDERS[device]])
+    # ONNX Runtime goes on with the CPU when it cannot have what was asked for.
+    if PROVIDERS[device] not in session.get_providers():
+        raise ForageError(
+            Code.UNAVAILABLE,
+            "The model could not be put on a GPU. That needs onnxruntime-gpu, NVIDIA's driver and free GPU "
+            "memory; the log says what is missing. FORAGE_DEVICE=cpu does without.",
+        )
+    return session
