@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -27,6 +28,10 @@ _FREQUENCIES_KEPT, _FREQUENCY_SECONDS = 100_000, 60
 _COUNTED_EXACTLY = 100_000
 # That of the last write to the point.
 _POSITION = "position"
+# A deleted point stays as a tombstone, which has only its position and this time, in seconds since 1970.
+# Qdrant filters the updates of points that exist, so without one a late update would bring the point back.
+_DELETED = "deleted"
+_TOMBSTONE_SECONDS = 24 * 3600
 
 _DIALECT = Dialect(
     filter=models.Filter,
@@ -37,6 +42,11 @@ _DIALECT = Dialect(
     has_vector=lambda name: models.HasVectorCondition(has_vector=name),
 )
 _translate = _DIALECT.translate
+
+
+def _living(where: Where) -> models.Filter:
+    """For calls that would meet tombstones. Those that need a vector or a field never do."""
+    return models.Filter(must=_translate(where), must_not=[_DIALECT.in_range(_DELETED, {"gte": 0})])
 
 
 class Cluster:
@@ -51,8 +61,12 @@ class Cluster:
     @reaching()
     def open(self, store_id: str) -> None:
         for kind in Kind:
-            if not self._client.collection_exists(_name(store_id, kind)):
-                self._create(_name(store_id, kind), [WEIGHTS, PRESENCE] if kind is Kind.DOCUMENTS else [])
+            name = _name(store_id, kind)
+            if not self._client.collection_exists(name):
+                self._create(name, [WEIGHTS, PRESENCE] if kind is Kind.DOCUMENTS else [])
+            # Without it the server could not estimate how many points are living.
+            if _DELETED not in self._client.get_collection(name).payload_schema:
+                self._client.create_payload_index(name, _DELETED, models.PayloadSchemaType.FLOAT)
 
     def points(self, index: Index, kind: Kind, fence: Fence | None) -> "ClusterPoints":
         return ClusterPoints(self._client, index, kind, fence, self._frequencies)
@@ -98,22 +112,23 @@ class ClusterPoints:
 
     @reaching()
     def size(self) -> int:
-        return self._client.count(self._name, exact=_is_small(self._index)).count
+        return self._client.count(self._name, _living(()), exact=_is_small(self._index)).count
 
     @reaching()
     def count(self, where: Where) -> int:
-        return self._client.count(self._name, _translate(where)).count
+        return self._client.count(self._name, _living(where)).count
 
     @reaching()
     def keys(self, where: Where, limit: int, start: int | None) -> list[int]:
-        points, _ = self._client.scroll(
-            self._name, _translate(where), limit, offset=start, with_payload=False
-        )
+        points, _ = self._client.scroll(self._name, _living(where), limit, offset=start, with_payload=False)
         return [int(point.id) for point in points]
 
     @reaching()
     def get(self, keys: list[int], payload: list[str], vectors: list[str]) -> Sequence[Found]:
-        return self._client.retrieve(self._name, keys, payload or False, vectors or False) if keys else []
+        points = (
+            self._client.retrieve(self._name, keys, [*payload, _DELETED], vectors or False) if keys else []
+        )
+        return [point for point in points if _DELETED not in (point.payload or {})]
 
     def indexed(self) -> Collection[str]:
         return self._indexed
@@ -195,9 +210,10 @@ class ClusterPoints:
         self._update(self._client.update_vectors, made, update_filter=self._not_written_since())
 
     def delete(self, keys: list[int]) -> None:
-        self._update(
-            self._client.delete, models.Filter(must=[_DIALECT.among(keys), self._not_written_since()])
-        )
+        now = time.time()
+        self.upsert([Point(key, {}, {_DELETED: now}) for key in keys])
+        expired = _DIALECT.in_range(_DELETED, {"lt": now - _TOMBSTONE_SECONDS})
+        self._update(self._client.delete, models.Filter(must=[expired]))
 
     def flush(self) -> None:
         """Each update has waited until its replicas had applied it, with their logs on disk."""
