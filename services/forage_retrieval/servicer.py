@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import grpc
 
 from forage.catalog import Catalog, Contents, Definition, Index
+from forage.rpc.sizes import batches
 from forage.v1 import retrieval_pb2 as pb
 from forage.v1.common_pb2 import Scope
 from forage.v1.retrieval_pb2_grpc import RetrievalServiceServicer
@@ -42,7 +43,8 @@ class RetrievalServicer(RetrievalServiceServicer):
         vectors_of = view.index.contents if needs_vectors(request.include) else None
         for keys in view.store.documents.batches(view.where, _STREAMED_AT_ONCE):
             records = list(view.store.documents.records(keys, vectors_of).values())
-            yield pb.StreamDocumentsResponse(documents=stored_documents(view, records, request.include))
+            for documents in batches(stored_documents(view, records, request.include)):
+                yield pb.StreamDocumentsResponse(documents=documents)
 
     def ExportIndex(
         self, request: pb.ExportIndexRequest, context: grpc.ServicerContext

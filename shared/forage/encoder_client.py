@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import grpc
 
 from forage.errors import Code, ForageError
+from forage.rpc.sizes import in_parts
 from forage.rpc.status import calling
 from forage.services import Service
 from forage.v1 import encoder_pb2 as pb
@@ -29,13 +30,13 @@ class EncoderClient:
 
     def texts(self, model: pb.Model, texts: Sequence[str]) -> list[Floats]:
         """A vector of size 0 stands for a text that the model cannot read."""
-        if not texts:
-            return []
-        request = pb.EncodeTextsRequest(model=model, purpose=self._purpose, texts=texts)
-        with calling(Service.ENCODER):
-            return [
-                unpack(vector) for vector in self._stub.EncodeTexts(request, timeout=self._seconds).vectors
-            ]
+
+        def encode(part: Sequence[str]) -> Sequence[bytes]:
+            request = pb.EncodeTextsRequest(model=model, purpose=self._purpose, texts=part)
+            with calling(Service.ENCODER):
+                return self._stub.EncodeTexts(request, timeout=self._seconds).vectors
+
+        return [unpack(vector) for vector in in_parts(encode, texts)] if texts else []
 
     def pictures(
         self,
@@ -45,17 +46,18 @@ class EncoderClient:
         with_patches: bool = True,
         with_thumbnail: bool = True,
     ) -> list[pb.EncodedPicture | ForageError]:
-        if not files:
-            return []
-        request = pb.EncodePicturesRequest(
-            model=model,
-            purpose=self._purpose,
-            files=files,
-            with_patches=with_patches,
-            with_thumbnail=with_thumbnail,
-        )
-        with calling(Service.ENCODER):
-            pictures = self._stub.EncodePictures(request, timeout=self._seconds).pictures
+        def encode(part: Sequence[bytes]) -> Sequence[pb.EncodedPicture]:
+            request = pb.EncodePicturesRequest(
+                model=model,
+                purpose=self._purpose,
+                files=part,
+                with_patches=with_patches,
+                with_thumbnail=with_thumbnail,
+            )
+            with calling(Service.ENCODER):
+                return self._stub.EncodePictures(request, timeout=self._seconds).pictures
+
+        pictures = in_parts(encode, files) if files else []
         return [
             ForageError(Code[p.failure.code.upper()], p.failure.message) if p.HasField("failure") else p
             for p in pictures

@@ -21,6 +21,7 @@ class Code(Enum):
     INVALID_BACKUP = 400, "The file is not a backup, or is cut off or damaged."
     TRAINER_MISSING = 400, "Training needs the `train` extra, which is not installed."
     TOO_MANY_TURNS = 400, "The need already holds the most turns that it can."
+    ANSWER_TOO_LARGE = 400, "The documents that were asked for are too large for one answer."
     MISSING_KEY = 401, "There is no `Authorization: Bearer KEY` header."
     INVALID_KEY = 401, "The key or picture link is wrong, revoked or expired."
     FORBIDDEN = 403, "The key does not allow this call, index or field."

@@ -6,6 +6,7 @@ import grpc
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.rpc.sizes import in_parts
 from forage.rpc.status import calling
 from forage.services import Service
 from forage.v1 import retrieval_pb2 as pb
@@ -29,9 +30,12 @@ class RetrievalClient:
             return self._stub.Search(request, timeout=seconds)
 
     def documents(self, scope: Scope, ids: Sequence[str], include: pb.Include) -> Sequence[pb.StoredDocument]:
-        request = pb.GetDocumentsRequest(scope=scope, ids=ids, include=include)
-        with calling(Service.RETRIEVAL):
-            return self._stub.GetDocuments(request, timeout=_SECONDS).documents
+        def fetch(part: Sequence[str]) -> Sequence[pb.StoredDocument]:
+            request = pb.GetDocumentsRequest(scope=scope, ids=part, include=include)
+            with calling(Service.RETRIEVAL):
+                return self._stub.GetDocuments(request, timeout=_SECONDS).documents
+
+        return in_parts(fetch, ids)
 
     def document(self, scope: Scope, id: str, include: pb.Include) -> pb.StoredDocument:
         if found := self.documents(scope, [id], include):

@@ -5,6 +5,7 @@ import sys
 
 from forage.errors import Code, ForageError
 from forage.rpc.server import serve
+from forage.rpc.sizes import MESSAGE_BYTES
 from forage.services import Service
 from forage.settings import Settings
 from forage.v1 import feedback_pb2, feedback_pb2_grpc
@@ -13,7 +14,7 @@ from forage.v1 import feedback_pb2, feedback_pb2_grpc
 class Puppet(feedback_pb2_grpc.FeedbackServiceServicer):
     def GetUser(self, request, context):
         obey(request.index)
-        return feedback_pb2.GetUserResponse()
+        return feedback_pb2.GetUserResponse(hidden=["x" * MESSAGE_BYTES] if request.index == "gush" else [])
 
     def RecordEvents(self, request, context):
         obey(request.scope.index)

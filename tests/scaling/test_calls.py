@@ -14,6 +14,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from forage.errors import ForageError
 from forage.rpc.channels import channel
 from forage.rpc.security import require_token_off_loopback
+from forage.rpc.sizes import MESSAGE_BYTES
 from forage.rpc.status import calling
 from forage.services import Service
 from forage.settings import Settings
@@ -137,6 +138,15 @@ def test_an_unsafe_call_or_one_that_was_answered_is_never_repeated(start):
             caller.write("die at 127.0.0.2")
             answered += 1
     assert living.orders.count("die at 127.0.0.2") == answered
+
+
+def test_a_message_that_is_too_large_is_no_overload_and_is_not_repeated(start):
+    replica = start()
+    with pytest.raises(ForageError, match="The answer would take 129 MB"):
+        Caller(replica).read("gush")
+    with pytest.raises(ForageError, match="would take over 128 MB"):
+        Caller(replica).read("flood", padding="x" * MESSAGE_BYTES)
+    assert replica.orders == ["gush"]
 
 
 def test_a_full_replica_sheds_calls_to_the_others_and_stays_healthy(start, aside):

@@ -11,7 +11,7 @@ from redis import Redis
 from forage.catalog import Catalog
 from forage.changes import Announcement, Changes
 from forage.errors import Code, ForageError
-from forage.settings import MEGABYTE
+from forage.rpc.sizes import batches
 from forage.v1.backup_pb2 import DocumentBatch
 from forage.v1.retrieval_pb2 import ExportIndexResponse
 from forage.write_queue import WriteQueue
@@ -21,7 +21,6 @@ from forage_retrieval.store.stores import Stores
 from forage_retrieval.writing.pause import Pauses
 
 _READ_AT_ONCE = 256
-_BATCH_BYTES = 4 * MEGABYTE
 # For the write that is under way to end.
 _PATIENCE_SECONDS, _POLL_SECONDS = 600, 0.02
 
@@ -84,14 +83,9 @@ class Export:
         self._stale |= changed
 
     def _read(self, keys: Sequence[int], removed: Sequence[str] = ()) -> Iterator[ExportIndexResponse]:
-        batch, size = DocumentBatch(removed=removed), 0
-        for document in saved_documents(keys, self._stores.of(self._index), self._index.contents):
-            if batch.documents and size + document.ByteSize() > _BATCH_BYTES:
-                yield ExportIndexResponse(batch=batch)
-                batch, size = DocumentBatch(), 0
-            batch.documents.append(document)
-            size += document.ByteSize()
-        yield ExportIndexResponse(batch=batch)
+        for documents in batches(saved_documents(keys, self._stores.of(self._index), self._index.contents)):
+            yield ExportIndexResponse(batch=DocumentBatch(removed=removed, documents=documents))
+            removed = ()
 
     def _given_up(self, cause: str) -> ForageError:
         return ForageError(Code.UNAVAILABLE, f"`{self._index.name}` cannot be saved: {cause}. Try again.")

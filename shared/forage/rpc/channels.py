@@ -9,14 +9,13 @@ import grpc
 
 from forage.logs import REQUEST_ID_HEADER, request_id
 from forage.rpc.security import token_metadata
+from forage.rpc.sizes import MESSAGE_BYTES
 from forage.services import Service
-from forage.settings import MEGABYTE, Settings
+from forage.settings import Settings
 
-# Above the largest body that the gateway takes; gRPC's own limit is 4 MiB.
-_MESSAGE_BYTES = 128 * MEGABYTE
 MESSAGE_LIMITS = [
-    ("grpc.max_receive_message_length", _MESSAGE_BYTES),
-    ("grpc.max_send_message_length", _MESSAGE_BYTES),
+    ("grpc.max_receive_message_length", MESSAGE_BYTES),
+    ("grpc.max_send_message_length", MESSAGE_BYTES),
 ]
 PING_MS = 10_000
 _OPTIONS = [
@@ -33,7 +32,7 @@ _OPTIONS = [
     ("grpc.http2.ping_timeout_ms", PING_MS),
     ("grpc.http2.max_pings_without_data", 0),
     # Or a request over 256 KB, such as one with a picture, would not be kept for a retry.
-    ("grpc.per_rpc_retry_buffer_size", _MESSAGE_BYTES),
+    ("grpc.per_rpc_retry_buffer_size", MESSAGE_BYTES),
 ]
 _RETRIES = {
     "maxAttempts": 4,

@@ -21,6 +21,7 @@ from forage.metrics import CallMetrics
 from forage.redis_client import unavailable
 from forage.rpc.channels import MESSAGE_LIMITS, PING_MS
 from forage.rpc.security import TokenCheck, require_token_off_loopback, server_credentials
+from forage.rpc.sizes import sendable
 from forage.rpc.status import abort
 from forage.services import Service
 from forage.settings import Settings
@@ -109,18 +110,20 @@ class _Guard(grpc.ServerInterceptor):
             return handler
         call = handler_call_details.method.rpartition("/")[2]
         request_id = dict(handler_call_details.invocation_metadata).get(REQUEST_ID_HEADER)
+        # Here and not in gRPC, because measuring a message costs as much as serialising it.
+        serialise = handler.response_serializer
 
         def unary(request: Any, context: grpc.ServicerContext) -> Any:
             with following(request_id), self._guarding(call, context):
-                return handler.unary_unary(request, context)
+                return sendable(serialise(handler.unary_unary(request, context)))
 
         def streaming(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
             with following(request_id), self._guarding(call, context):
-                yield from handler.unary_stream(request, context)
+                yield from map(sendable, map(serialise, handler.unary_stream(request, context)))
 
         if handler.response_streaming:
-            return handler._replace(unary_stream=streaming)
-        return handler._replace(unary_unary=unary)
+            return handler._replace(unary_stream=streaming, response_serializer=None)
+        return handler._replace(unary_unary=unary, response_serializer=None)
 
     @contextmanager
     def _guarding(self, call: str, context: grpc.ServicerContext) -> Iterator[None]:

@@ -8,7 +8,9 @@ import grpc
 
 from forage.errors import Code, ForageError
 from forage.metrics import UNANSWERED
+from forage.rpc.sizes import MESSAGE_BYTES
 from forage.services import Service
+from forage.settings import MEGABYTE
 
 _CODE_HEADER = "forage-code"
 _STATUS_FOR_HTTP = {
@@ -27,6 +29,8 @@ _CAUSES = {
     grpc.StatusCode.RESOURCE_EXHAUSTED: "is overloaded. Try again shortly",
     grpc.StatusCode.UNAUTHENTICATED: "has another FORAGE_SERVICE_TOKEN than its caller",
 }
+# Only these words tell a request that gRPC would not send from one that an overloaded server refused.
+_UNSENT = "Sent message larger than max"
 # The message travels in a header, where 8 KB is the limit and one character can take 12 bytes.
 _MESSAGE_CHARACTERS = 600
 
@@ -46,6 +50,12 @@ def calling(service: Service) -> Iterator[None]:
         headers: Any = error.trailing_metadata() or ()
         if slug := dict(headers).get(_CODE_HEADER):
             raise ForageError(Code[slug.upper()], error.details() or "") from error
+        if _UNSENT in (error.details() or ""):
+            raise ForageError(
+                Code.PAYLOAD_TOO_LARGE,
+                f"The request to the {service} service would take over {MESSAGE_BYTES // MEGABYTE} MB. "
+                "Send less at a time.",
+            ) from error
         UNANSWERED.labels(service, error.code().name.lower()).inc()
         cause = _CAUSES.get(error.code(), "cannot be reached. Try again shortly")
         raise ForageError(Code.UNAVAILABLE, f"The {service} service {cause}.") from error
