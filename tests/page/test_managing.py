@@ -49,6 +49,20 @@ def test_dropped_files_are_indexed_each_with_its_own_error(visitor, index):
     visitor.excuse("404")  # Of a suggestion that was still being worked out.
 
 
+def test_an_upload_is_followed_through_polls_that_fail(visitor, index):
+    def unavailable(route):
+        route.fulfill(status=503, json={"code": "unavailable", "message": "Redis is down."})
+
+    visitor.manage(index.add([{"id": 1, "title": "kettle"}]))
+    for mishap in (unavailable, lambda route: route.abort()):
+        visitor.page.route("**/tasks/*", mishap, times=1)
+    visitor.hand_over("drop", visitor.page.locator(".drop-zone"), ("bees.md", "", b"Bees dance."))
+    row = visitor.panel("Add files").locator("[data-status]")
+    expect(row).to_contain_text("Waiting for the server")
+    expect(row).to_contain_text("Added")
+    visitor.excuse("Failed to load resource")
+
+
 def test_an_empty_index_gives_way_to_its_first_documents(visitor, index):
     visitor.sign_in(index.key())
     expect(visitor.page.get_by_role("heading", name="Nothing to search yet")).to_be_visible()

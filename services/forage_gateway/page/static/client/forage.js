@@ -9,7 +9,7 @@ export class ForageError extends Error {
   }
 
   get isPassing() {
-    return this.code === "unreachable" || this.status === 429 || this.status === 503;
+    return this.code === "unreachable" || [429, 502, 503, 504].includes(this.status);
   }
 }
 

@@ -9,14 +9,31 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export const isOpen = (task) => task.status === "enqueued" || task.status === "processing";
 
-/** Add documents, or a Blob of JSON, JSON Lines or CSV. Resolves with the task once it has ended. */
+/** The write was accepted, and how it ended could not be learnt. */
+export class LostTask extends Error {}
+
+/**
+ * Add documents, or a Blob of JSON, JSON Lines or CSV. Resolves with the task once it has ended.
+ * `onProgress` gets the task, or null while the server cannot tell of it.
+ */
 export async function addDocuments(forage, index, documents, onProgress) {
   const { task_id } = await whenThereIsRoom(() => forage.post(path`indexes/${index}/documents`, documents));
   while (true) {
     await pause(POLL_MS);
-    const task = await forage.get(path`tasks/${task_id}`);
-    if (!isOpen(task)) return task;
+    const task = await poll(forage, task_id);
+    if (task && !isOpen(task)) return task;
     onProgress(task);
+    if (!task) await pause(RETRY_MS);
+  }
+}
+
+/** An accepted write outlasts an outage, so it is waited for however long that takes. */
+async function poll(forage, id) {
+  try {
+    return await forage.get(path`tasks/${id}`);
+  } catch (error) {
+    if (error.isPassing) return null;
+    throw new LostTask(`It was accepted, but could not be followed. ${error.message}`);
   }
 }
 
@@ -25,7 +42,7 @@ async function whenThereIsRoom(write) {
     try {
       return await write();
     } catch (error) {
-      if (error.code !== "queue_full") throw error;
+      if (error.status !== 429) throw error;
       await pause(RETRY_MS);
     }
   }

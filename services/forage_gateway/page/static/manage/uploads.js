@@ -1,6 +1,6 @@
 // Adding files by dropping them. Each is a task of its own, so each has its own progress and error.
 
-import { addDocuments } from "../client/tasks.js";
+import { addDocuments, LostTask } from "../client/tasks.js";
 import { bar, button } from "../ui/controls.js";
 import { announce, fill, h } from "../ui/dom.js";
 import { acceptDrops, pickFiles } from "../ui/dropping.js";
@@ -89,6 +89,11 @@ async function upload(files, batch, send) {
   announce(tally());
 }
 
+function progress(task) {
+  if (!task) return "Waiting for the server";
+  return task.total > 1 ? `${number(task.done)} of ${number(task.total)}` : "Indexing";
+}
+
 class Row {
   element = h("li");
   #file;
@@ -102,9 +107,7 @@ class Row {
   async send(send) {
     this.#show("processing", "Sending");
     try {
-      const task = await send(this.#file, ({ done, total }) =>
-        this.#show("processing", total > 1 ? `${number(done)} of ${number(total)}` : "Indexing"),
-      );
+      const task = await send(this.#file, (open) => this.#show("processing", progress(open)));
       if (task.status !== "succeeded") throw new Error(task.error?.message ?? "The index was deleted.");
       const added = task.total - task.failures;
       if (!task.failures) this.#show("succeeded", added === 1 ? "Added" : `${number(added)} added`);
@@ -116,7 +119,8 @@ class Row {
         );
       return !task.failures;
     } catch (error) {
-      this.#show("failed", "Failed", h("p.problem", withCode(error.message)));
+      const label = error instanceof LostTask ? "Sent" : "Failed";
+      this.#show("failed", label, h("p.problem", withCode(error.message)));
       return false;
     }
   }
