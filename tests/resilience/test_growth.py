@@ -6,9 +6,17 @@ from types import SimpleNamespace
 
 from forage.disk import bytes_used, copy_keeping_holes
 from forage.images import THUMBNAIL_MAX_BYTES
+from forage.settings import MEGABYTE
 from forage_retrieval.store.collection import Kind
 from forage_retrieval.store.edge import Edge
 from forage_retrieval.store.pictures import Part, PictureStore
+from tests.stack import eventually
+
+
+def settled_log(redis):
+    """Its size, unless it is being rewritten."""
+    state = redis.info("persistence")
+    return not state["aof_rewrite_in_progress"] and max(state["aof_current_size"], 1)
 
 
 def test_one_id_replaced_with_pictures_of_many_sizes_takes_no_more_disk(tmp_path):
@@ -22,6 +30,16 @@ def test_one_id_replaced_with_pictures_of_many_sizes_takes_no_more_disk(tmp_path
         used.append(bytes_used(tmp_path))
     engine.close()
     assert used[1] - used[0] < 10 * THUMBNAIL_MAX_BYTES
+
+
+def test_the_log_of_redis_is_cut_back_as_writes_pass_through_it(stack, spare_redis):
+    # What other tests wrote may have put off the next rewrite.
+    eventually(lambda: settled_log(spare_redis))
+    spare_redis.bgrewriteaof()
+    before = eventually(lambda: settled_log(spare_redis))
+    for _ in range(9 + before // MEGABYTE):
+        spare_redis.set("passing", bytes(MEGABYTE))
+    eventually(lambda: bytes_used(stack.data / "redis") < before + 8 * MEGABYTE)
 
 
 def test_a_copy_for_optimising_keeps_the_holes(tmp_path):

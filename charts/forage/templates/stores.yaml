@@ -45,7 +45,8 @@ spec:
             --bind, 0.0.0.0, --requirepass, $(REDISCLI_AUTH), --dir, /data, --save, "",
             --maxmemory, {{ quote $values.maxmemory }},
             {{- if eq $name "redis" }}
-            --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction
+            --appendonly, "yes", --appendfsync, always, --auto-aof-rewrite-min-size, 8mb,
+            --maxmemory-policy, noeviction
             {{- else }}
             --appendonly, "no", --maxmemory-policy, volatile-lru
             {{- end }}

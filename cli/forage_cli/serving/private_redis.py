@@ -16,6 +16,8 @@ _DURABLE = {
     "appendonly": "yes",
     "appendfsync": "always",
     "maxmemory-policy": "noeviction",
+    # Every write passes through the log. From Redis's own 64 MB on, a small server's would fill for hours.
+    "auto-aof-rewrite-min-size": "8mb",
     # Redis and Valkey read each other's command logs, but not each other's snapshots.
     "aof-use-rdb-preamble": "no",
 }
