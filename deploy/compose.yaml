@@ -7,6 +7,8 @@ x-confined: &confined
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # It rotates. Docker's default keeps every line.
+  logging: {driver: local}
 
 services:
   forage:
@@ -23,7 +25,7 @@ services:
       - models:/opt/forage/models
       - downloads:/var/cache/forage
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:7700/readyz')"]
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:7700/readyz?searches=true')"]
       start_period: 10m
 
   prometheus:

@@ -132,7 +132,7 @@ class Stack:
 
     def is_ready(self):
         try:
-            return self.client.get("/readyz").is_success
+            return self.client.get("/readyz?searches=true").is_success
         except httpx.TransportError:
             return False
 

@@ -1,11 +1,10 @@
 """Everything that the gateway talks to, built once at start-up."""
 
-from collections.abc import Sequence
-
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from forage.admin_key import ensure_admin_key
+from forage.backup.erasures import Erasures
 from forage.catalog import Catalog
 from forage.encoder_client import EncoderClient
 from forage.image_sources import ImageSources
@@ -42,6 +41,7 @@ class Backends:
         self.keys = Keys(self.redis, ensure_admin_key(settings))
         self.links = Links(self.redis)
         self.visitors = Visitors(self.redis)
+        self.erasures = Erasures(self.redis, self.visitors)
         self.profiles = Profiles(self.redis)
         self.catalog = Catalog(self.redis)
         self.tasks = Tasks(self.redis)
@@ -56,11 +56,8 @@ class Backends:
         self.completion = CompletionServiceStub(self._channels[Service.COMPLETION])
         self.rerank = RerankServiceStub(self._channels[Service.RERANK])
 
-    def check(self, services: Sequence[Service]) -> None:
-        """Raise unless both Redis servers and these services answer."""
-        self.redis.ping()
-        self.session_redis.ping()
-        for service in services:
-            with calling(service):
-                health = health_pb2_grpc.HealthStub(self._channels[service])
-                health.Check(health_pb2.HealthCheckRequest(), timeout=2)
+    def check(self, service: Service) -> None:
+        """Raise unless it answers."""
+        with calling(service):
+            health = health_pb2_grpc.HealthStub(self._channels[service])
+            health.Check(health_pb2.HealthCheckRequest(), timeout=2)

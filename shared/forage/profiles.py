@@ -48,11 +48,11 @@ class Profiles:
 
     def get(self, uid: str, user_id: str) -> Profile:
         """Empty for a user who is not known."""
-        stored = self._redis.get(_key(uid, user_id))
+        stored = self._redis.get(profile_key(uid, user_id))
         return Profile.load(stored) if stored else Profile()
 
     def add(self, uid: str, user_id: str, visits: Sequence[Visit]) -> None:
-        key, users = _key(uid, user_id), feedback_key(uid, "users")
+        key, users = profile_key(uid, user_id), users_key(uid)
 
         def attempt(pipe: Pipeline) -> None:
             profile = self.get(uid, user_id).with_visits(visits)
@@ -68,17 +68,21 @@ class Profiles:
     def latest_users(self, uid: str, limit: int) -> dict[str, float]:
         """Those who have a profile, the last seen first, and when that was."""
         seen: Any = self._redis.zrevrangebyscore(
-            feedback_key(uid, "users"), "+inf", time.time() - _KEPT_SECONDS, 0, limit, withscores=True
+            users_key(uid), "+inf", time.time() - _KEPT_SECONDS, 0, limit, withscores=True
         )
         return {user_id.decode(): moment for user_id, moment in seen}
 
     def erase(self, uid: str, user_id: str) -> bool:
         """Give whether there was a profile."""
         pipe = self._redis.pipeline()
-        pipe.delete(_key(uid, user_id))
-        pipe.zrem(feedback_key(uid, "users"), user_id)
+        pipe.delete(profile_key(uid, user_id))
+        pipe.zrem(users_key(uid), user_id)
         return bool(pipe.execute()[0])
 
 
-def _key(uid: str, user_id: str) -> str:
+def profile_key(uid: str, user_id: str) -> str:
     return feedback_key(uid, f"user:{user_id}")
+
+
+def users_key(uid: str) -> str:
+    return feedback_key(uid, "users")

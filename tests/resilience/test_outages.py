@@ -58,6 +58,15 @@ def test_a_full_queue_asks_for_patience(stack, index):
     index.add(batch)
 
 
+def test_without_retrieval_a_gateway_stays_ready_and_takes_writes(stack, index):
+    with stack.frozen("retrieval"):
+        assert stack.client.get("/readyz").is_success
+        accepted = stack.client.post(f"{index.path}/documents", json=shop())
+        unable = stack.client.get("/readyz?searches=true")
+    assert (refusal(unable), "retrieval" in unable.text) == ((503, "unavailable"), True)
+    assert index.finished(accepted)["status"] == "succeeded"
+
+
 def test_without_the_encoder_words_answer_or_the_search_fails(stack, index):
     index.add(shop())
     with stack.frozen("encoder"):

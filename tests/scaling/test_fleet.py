@@ -55,7 +55,7 @@ def fleet(tmp_path_factory, certificate, watched):
         running.callback((started := Fleet(folder, names, settings)).stop)
         started.grow(*Service, *Service)
         for gateway in started.replicas[Service.GATEWAY]:
-            eventually(lambda g=gateway: g.client.get("/readyz").is_success)
+            eventually(lambda g=gateway: g.client.get("/readyz?searches=true").is_success)
         yield started
 
 

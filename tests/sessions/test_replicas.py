@@ -33,7 +33,7 @@ def replica(stack):
         with httpx.Client(
             base_url=f"http://127.0.0.1:{port}", headers=bearer(stack.key), transport=transport
         ) as client:
-            eventually(lambda: client.get("/readyz").is_success)
+            eventually(lambda: client.get("/readyz?searches=true").is_success)
             yield client
     finally:
         process.terminate()

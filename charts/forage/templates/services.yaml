@@ -53,11 +53,14 @@ spec:
             - {name: metrics, containerPort: {{ $ports.metrics }}}
           {{- $alive := "grpc: {port: 7710, service: liveness}" }}
           {{- $ready := "grpc: {port: 7710}" }}
+          {{- $started := $alive }}
           {{- if eq $name "gateway" }}
+          {{- /* So that a rollout never swaps gateways that can search for ones that cannot. */}}
+          {{- $started = "httpGet: {port: api, path: '/readyz?searches=true'}" }}
           {{- $alive = "httpGet: {port: api, path: /livez}" }}
           {{- $ready = "httpGet: {port: api, path: /readyz}" }}
           {{- end }}
-          startupProbe: { {{ $alive }}, periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 300 }
+          startupProbe: { {{ $started }}, periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 300 }
           livenessProbe: { {{ $alive }}, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 }
           readinessProbe: { {{ $ready }}, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 3 }
 ---

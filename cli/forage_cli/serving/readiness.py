@@ -56,7 +56,7 @@ def stack_obstacle(settings: Settings, gateway: httpx.Client) -> str | None:
         except OSError:
             return f"{service} is not listening."
     try:
-        answer = gateway.get("/readyz")
+        answer = gateway.get("/readyz?searches=true")
     except httpx.TransportError as error:
         return f"the gateway does not answer ({error})."
     return None if answer.is_success else answer.text
