@@ -67,6 +67,8 @@ def load(client: Client, path: Path, only: Sequence[str], replace: bool, keys: b
                 )
     restored = step["restored"]
     say(f"Restored {_listed(restored['indexes'], len(restored['models']))}.")
+    if erased := restored["erased_users"]:
+        say(f"Left out {counted(erased, 'user')} erased since the backup.")
 
 
 def _download(client: Client, only: Sequence[str], file: IO[bytes]) -> Archive:

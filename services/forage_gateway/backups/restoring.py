@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from redis.client import Pipeline
 from redis.exceptions import RedisError
 
 from forage.backup.archive import Archive, SavedIndex, refuse_to_overwrite
+from forage.backup.erasures import ERASURES, Sieve, saved_since
 from forage.backup.kinds import Fate
 from forage.backup.records import RecordWriter
 from forage.catalog import DEFINITIONS, GRACE_SECONDS, Catalog, Index, new_uid
@@ -29,6 +31,7 @@ _LAPSE_SECONDS = 900
 class Restored(BaseModel):
     indexes: dict[str, int] = Field(description="The number of each one's documents.")
     models: list[str] = Field(description="Those that the server lacked.")
+    erased_users: int = Field(description="Left out, for they were erased after the backup began.")
 
 
 class Progress(BaseModel):
@@ -64,13 +67,16 @@ class Restoring:
                     self._using.retrieval.import_documents(index, batch)
                     done += 1
             models = self._add_models(undo)
-            self._commit(self._stage_records(), undo)
+            erasures = self._erasures()
+            sieves = [Sieve(index, erasures, self._using.visitors) for index in self._indexes]
+            self._commit(self._stage_records(sieves), erasures, undo)
         for index in self._indexes:
             # Retrieval builds a store's vector graph after a write, so each gets an empty one.
             with suppress(ForageError, RedisError):
                 self._using.queue.submit(index, Action.DELETE, [])
         counts = {index.name: index.contents.documents for index in self._indexes}
-        yield Progress(done=done, total=total, restored=Restored(indexes=counts, models=models))
+        restored = Restored(indexes=counts, models=models, erased_users=sum(len(s.caught) for s in sieves))
+        yield Progress(done=done, total=total, restored=restored)
 
     def _in_the_way(self) -> list[Index]:
         found = [old for index in self._indexes if (old := self._using.catalog.find(index.name))]
@@ -93,8 +99,16 @@ class Restoring:
                 added.append(model.manifest.model_id)
         return added
 
-    def _commit(self, records: RecordWriter, undo: ExitStack) -> None:
+    def _erasures(self) -> set[bytes]:
+        """Those that the backup's records may not reflect."""
+        backup = self._archive.backup
+        saved = saved_since(backup.created, self._archive.batches(backup.erasures, RecordBatch))
+        return saved | self._using.erasures.since(backup.created)
+
+    def _commit(self, records: RecordWriter, heeded: set[bytes], undo: ExitStack) -> None:
         def attempt(pipe: Pipeline) -> None:
+            if not self._erasures() <= heeded:
+                raise ForageError(Code.UNAVAILABLE, "A user was erased just as the restore ended. Try again.")
             replaced, catalog = self._in_the_way(), Catalog(pipe)
             # From here on the indexes may appear even if Redis's answer is lost. If not, their stores lapse.
             undo.pop_all()
@@ -106,12 +120,13 @@ class Restoring:
                 catalog.save(index)
 
         self._reprieve()
-        self._using.redis.transaction(attempt, DEFINITIONS)
+        self._using.redis.transaction(attempt, DEFINITIONS, ERASURES)
 
-    def _stage_records(self) -> RecordWriter:
+    def _stage_records(self, sieves: Sequence[Sieve]) -> RecordWriter:
         archive, records = self._archive, RecordWriter(self._using.redis)
-        for saved, index in zip(self._chosen, self._indexes, strict=True):
-            records.add_index(index.uid, archive.batches(saved.records, RecordBatch))
+        for saved, index, sieve in zip(self._chosen, self._indexes, sieves, strict=True):
+            records.add_index(index.uid, sieve.sift(partial(archive.batches, saved.records, RecordBatch)))
+        records.add_to_server(Fate.ERASURES, archive.batches(archive.backup.erasures, RecordBatch))
         records.add_to_server(Fate.CACHE, archive.batches(archive.backup.caches, RecordBatch))
         if self._with_keys:
             records.add_to_server(Fate.ACCESS, archive.batches(archive.backup.keys, RecordBatch))

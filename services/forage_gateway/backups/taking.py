@@ -34,9 +34,11 @@ class Taking:
             folder = store.folder(manifest.model_id)
             models.append(SavedModel(manifest=manifest, files=sorted(path.name for path in folder.iterdir())))
             yield from self.archive.add_model(models[-1], folder)
-        keys, caches = Series(folder="keys"), Series(folder="caches")
+        keys, caches, erasures = (Series(folder=name) for name in ("keys", "caches", "erasures"))
         yield from self.archive.add(keys, self._records.of_server(Fate.ACCESS))
         yield from self.archive.add(caches, self._records.of_server(Fate.CACHE))
+        # After the indexes, so that it covers the erasures that came while they were read.
+        yield from self.archive.add(erasures, self._records.erasures())
         yield self.archive.finish(
             Backup(
                 forage_version=version("forage-search"),
@@ -45,6 +47,7 @@ class Taking:
                 models=models,
                 keys=keys,
                 caches=caches,
+                erasures=erasures,
             )
         )
 

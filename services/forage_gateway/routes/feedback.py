@@ -133,12 +133,15 @@ def get_user(_: Admin, index: IndexName, user_id: DocumentId, using: Using) -> U
 @routes.delete("/indexes/{index}/users/{user_id}")
 def erase_user(_: Admin, index: IndexName, user_id: DocumentId, using: Using) -> Erased:
     """Events, profile, sessions and query counts. After an error some may be left: call again."""
+    # First for a restore that is under way, and last for a backup that began meanwhile.
+    using.erasures.note(using.catalog.get(index), user_id)
     with calling(Service.FEEDBACK):
         erased = using.feedback.EraseUser(EraseUserRequest(index=index, user_id=user_id), timeout=_SECONDS)
     with calling(Service.COMPLETION):
         visitor = using.visitors.of_user(using.catalog.get(index), user_id)
         request = ForgetVisitorRequest(index=index, visitor=visitor)
         using.completion.ForgetVisitor(request, timeout=_SECONDS)
+    using.erasures.note(using.catalog.get(index), user_id)
     return Erased.model_validate(erased, from_attributes=True)
 
 

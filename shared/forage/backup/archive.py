@@ -79,6 +79,7 @@ class Backup(Stored):
     models: list[SavedModel]
     keys: Series
     caches: Series
+    erasures: Series = Series(folder="erasures")
 
     def chosen(self, names: Collection[str]) -> list[SavedIndex]:
         """With no names, all."""
@@ -90,7 +91,8 @@ class Backup(Stored):
         return [saved for name, saved in held.items() if not names or name in names]
 
     def members(self) -> Iterator[str]:
-        for series in (self.keys, self.caches, *(s for i in self.indexes for s in (i.documents, i.records))):
+        of_indexes = (series for saved in self.indexes for series in (saved.documents, saved.records))
+        for series in (self.keys, self.caches, self.erasures, *of_indexes):
             yield from series.members()
         yield from (model.member(file) for model in self.models for file in model.files)
 

@@ -25,6 +25,7 @@ class Fate(Enum):
     # The server's. A restore adds them to those that it has.
     ACCESS = auto()
     CACHE = auto()
+    ERASURES = auto()
     # The backup holds it in another form.
     ELSEWHERE = auto()
     LEFT_OUT = auto()
@@ -47,6 +48,7 @@ _KINDS = {
     Fate.REGISTER: ("feedback-indexes", "query-indexes"),
     Fate.ACCESS: ("key:*", "keys", "revoked:*"),
     Fate.CACHE: ("phrase-vectors:stock:*",),
+    Fate.ERASURES: ("erasures",),
     Fate.ELSEWHERE: ("contents", "indexes", "models:*", "secret:visitors"),
     Fate.LEFT_OUT: (
         # Work under way, and what is told of it.

@@ -56,7 +56,7 @@ _FORMS = {
         pb.SHAPE_SCORES,
         lambda pipe, key: pipe.zrange(key, 0, -1, withscores=True),
         lambda scores: [Item(name=name, score=score) for name, score in scores],
-        lambda pipe, key, item: pipe.zadd(key, {item.name: item.score}),
+        lambda pipe, key, item: pipe.zadd(key, {item.name: item.score}, gt=True),
     ),
     b"stream": _Form(
         pb.SHAPE_LOG,
@@ -83,6 +83,10 @@ class RecordReader:
 
     def of_server(self, fate: Fate) -> Iterator[pb.RecordBatch]:
         return self._pages(self._keys[Kind(fate, None)], "")
+
+    def erasures(self) -> Iterator[pb.RecordBatch]:
+        """By name, for the first may have come since the keys were listed."""
+        return self._pages([key_for(name) for name in names_of(Fate.ERASURES)], "")
 
     def _pages(self, keys: Sequence[str], uid: str) -> Iterator[pb.RecordBatch]:
         return (self._read(keys[at : at + _AT_ONCE], uid) for at in range(0, len(keys), _AT_ONCE))
