@@ -1,8 +1,8 @@
 """Turns the value of an `image` field into bytes: base64, a `data:` URL, or an allowed http(s) URL."""
 
-import binascii
 import time
 from collections.abc import Collection
+from contextlib import suppress
 
 import httpx
 import pybase64
@@ -29,11 +29,12 @@ class ImageSources:
             if scheme.startswith(("http://", "https://")):
                 return self._fetch(value, field)
             encoded = value.partition(",")[2] if scheme.startswith("data:") else value
-            try:
+            # Tidying copies the text three times, and nearly all needs none.
+            with suppress(ValueError):
+                return pybase64.b64decode(encoded, validate=True)
+            with suppress(ValueError):
                 plain = encoded.translate(_URL_SAFE).rstrip("=")
                 return pybase64.b64decode(plain + "=" * (-len(plain) % 4), validate=True)
-            except (binascii.Error, ValueError):
-                pass
         raise ForageError(
             Code.INVALID_IMAGE,
             f"`{field}` is {str(value)[:60]!r}. It should be one picture as base64, a `data:` URL or an "
