@@ -13,10 +13,6 @@ from forage_retrieval.store.records import Record, key_of
 from forage_retrieval.view import View
 
 
-def needs_vectors(include: Include) -> bool:
-    return include.vectors or include.passages
-
-
 def stored_documents(view: View, records: Sequence[Record], include: Include) -> list[StoredDocument]:
     pictured = [key_of(record.id) for record in records if record.picture_size]
     thumbnails = view.store.pictures.get(pictured, Part.THUMBNAIL) if include.thumbnail else {}

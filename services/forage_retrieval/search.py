@@ -51,10 +51,10 @@ def search(view: View, request: SearchRequest, models: Reorderers) -> SearchResp
             keys += rest[: lacking - len(keys)]
         facets = _facets(view, where, request.facets)
 
-    ids = documents.values(keys, ())
+    ids = documents.ids(keys)
     placed = [
         Placement(
-            id=ids[key][0],
+            id=ids[key],
             score=scores.get(key, 0),
             parts=_parts(evidence, key) if request.explain and key in scores else (),
         )

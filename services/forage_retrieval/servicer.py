@@ -12,7 +12,7 @@ from forage.v1.retrieval_pb2_grpc import RetrievalServiceServicer
 from forage_retrieval.moving.exporter import Export
 from forage_retrieval.moving.saved import import_batch
 from forage_retrieval.ranking.reordering import Reorderers
-from forage_retrieval.reading import needs_vectors, stored_documents
+from forage_retrieval.reading import stored_documents
 from forage_retrieval.search import search
 from forage_retrieval.store.stores import Stores
 from forage_retrieval.view import View
@@ -33,16 +33,15 @@ class RetrievalServicer(RetrievalServiceServicer):
         self, request: pb.GetDocumentsRequest, context: grpc.ServicerContext
     ) -> pb.GetDocumentsResponse:
         view = self._view(request.scope)
-        records = view.records(request.ids, needs_vectors(request.include))
+        records = view.records(request.ids, request.include)
         return pb.GetDocumentsResponse(documents=stored_documents(view, records, request.include))
 
     def StreamDocuments(
         self, request: pb.StreamDocumentsRequest, context: grpc.ServicerContext
     ) -> Iterator[pb.StreamDocumentsResponse]:
         view = self._view(request.scope)
-        vectors_of = view.index.contents if needs_vectors(request.include) else None
         for keys in view.store.documents.batches(view.where, _STREAMED_AT_ONCE):
-            records = list(view.store.documents.records(keys, vectors_of).values())
+            records = list(view.records_at(keys, request.include).values())
             for documents in batches(stored_documents(view, records, request.include)):
                 yield pb.StreamDocumentsResponse(documents=documents)
 

@@ -8,7 +8,7 @@ from forage.catalog import Index
 from forage.documents import is_displayed
 from forage.errors import Code, ForageError
 from forage.v1.common_pb2 import Scope
-from forage.v1.retrieval_pb2 import SortKey
+from forage.v1.retrieval_pb2 import Include, SortKey
 from forage_retrieval.features.fields import FIELDS, meant_by, spelt_out
 from forage_retrieval.store.conditions import Among, Where
 from forage_retrieval.store.records import Record, key_of
@@ -48,11 +48,16 @@ class View:
         self.check_fields("sort", (key.field for key in keys))
         return keys
 
-    def records(self, ids: Iterable[str], with_vectors: bool = False) -> list[Record]:
+    def records(self, ids: Iterable[str], include: Include | None = None) -> list[Record]:
         """In the order given, without those that are unknown or that the filters hide."""
         keys = {id: key_of(id) for id in ids}
-        documents, visible = self.store.documents, list(keys.values())
+        visible = list(keys.values())
         if self.where and keys:
-            visible = documents.keys([*self.where, Among(visible)], len(keys))
-        found = documents.records(visible, self.index.contents if with_vectors else None)
+            visible = self.store.documents.keys([*self.where, Among(visible)], len(keys))
+        found = self.records_at(visible, include or Include())
         return [found[key] for id, key in keys.items() if key in found and found[key].id == id]
+
+    def records_at(self, keys: Iterable[int], include: Include) -> dict[int, Record]:
+        """Of keys that are known to be visible, with no more vectors than `include` needs."""
+        vectors_of = self.index.contents if include.vectors or include.passages else None
+        return self.store.documents.records(keys, vectors_of, passage_vectors=include.passages)

@@ -1,6 +1,8 @@
 """One suite for every engine."""
 
 import math
+import random
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -14,9 +16,12 @@ from forage.v1.retrieval_pb2 import SortKey
 from forage.vectors import unit
 from forage_retrieval.ranking import order
 from forage_retrieval.store.conditions import Among, HasKeyword, HasVector
+from forage_retrieval.store.edge import Edge
 from forage_retrieval.store.pictures import Part
 from forage_retrieval.store.records import key_of
+from forage_retrieval.store.stores import Stores
 from tests.retrieval.goods import PICTURE, TEXT, TEXT_SPACE, Goods, entry
+from tests.stack import eventually
 
 
 def idf(holders, documents):
@@ -89,6 +94,52 @@ def test_facets_count_live_documents_that_pass(goods):
     assert goods.documents.keyword_counts("tag", (), 1) == {"y": 3}
     assert goods.documents.keyword_counts("tag", [Among([key_of("b")])], 10) == {"y": 1}
     assert goods.documents.keyword_counts("nowhere", (), 10) == {}
+
+
+def test_facets_stay_exact_with_many_values_and_several_segments(tmp_path):
+    """Edge is not asked for exact counts, and would sample if it were given a limit."""
+    stores, chance = Stores(Edge(tmp_path)), random.Random(0)
+    goods, tags = Goods(stores), {}
+
+    def put(numbers):
+        fresh = {str(n): {f"t{chance.randrange(10**size)}" for size in (1, 3, 4, 4, 4)} for n in numbers}
+        goods.put(*(entry(id, rows=[[1, 0]], tag=list(held), n=int(id)) for id, held in fresh.items()))
+        tags.update(fresh)
+
+    put(range(1500))
+    goods.documents.shard.start_optimising()
+    eventually(goods.documents.shard.finish_optimising)
+    put(range(1300, 1700))
+    goods.delete(*map(str, range(100)))
+
+    for end in (150, 1600, None):
+        where = [filters.parse(f"n < {end}")] if end else []
+        expected = Counter(tag for n in range(100, end or 1700) for tag in tags[str(n)])
+        counts = goods.documents.keyword_counts("tag", where, 50)
+        assert list(counts.values()) == [count for _, count in expected.most_common(50)]
+        assert counts.items() <= expected.items()
+    stores.close()
+
+
+@pytest.mark.parametrize("passages", [1, 40])
+def test_a_whole_texts_vector_comes_without_its_passages(goods, passages):
+    keys = [key_of("book"), key_of("bare")]
+    goods.put(entry("book", rows=[[0, 1]] * 40))
+    goods.put(entry("book", rows=[[0.5, 0.25], *[[1, 0]] * passages], picture=[0, 1]), entry("bare"))
+
+    book, bare = map(goods.documents.records(keys, goods.index.contents, passage_vectors=False).get, keys)
+
+    assert (book.text_vectors.tolist(), book.picture_vector.tolist()) == ([[0.5, 0.25]], [0, 1])
+    assert bare.text_vectors is None
+    assert {k: v.tolist() for k, v in goods.documents.whole_texts(keys, TEXT).items()} == {
+        keys[0]: [0.5, 0.25]
+    }
+
+
+def test_ids_are_the_same_when_read_and_when_remembered(goods):
+    ids = {key_of(id): id for id in ("a", "ü/1", "long" * 200)}
+    goods.put(*map(entry, ids.values()))
+    assert [goods.documents.ids([*ids, key_of("unknown")]) for _ in range(2)] == [ids, ids]
 
 
 def test_sorting_puts_numbers_before_words_and_absence_last(goods):

@@ -42,8 +42,7 @@ class LikedTexts:
 
     def directions(self, keys: Iterable[int]) -> dict[int, Floats]:
         """Of each text as a whole."""
-        rows = self._documents.vectors(set(keys), text_vectors(self._space)) if self._space else {}
-        return {key: vectors[0] for key, vectors in rows.items()}
+        return self._documents.whole_texts(set(keys), text_vectors(self._space)) if self._space else {}
 
     def neighbours(self, where: Where, limit: int) -> Keys:
         lists = [self._documents.bm25(self._terms, where, limit).keys] if self._terms else []

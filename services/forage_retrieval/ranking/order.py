@@ -11,12 +11,12 @@ from itertools import accumulate
 
 from forage.filters import Compare
 from forage.v1.retrieval_pb2 import SortKey
+from forage_retrieval.store.collection import EVERY_VALUE
 from forage_retrieval.store.conditions import Among, HasKeyword, Where
 from forage_retrieval.store.documents import DocumentStore
 
 # Ordering by id means reading every id. A larger tie stays in the store's own order, which is as stable.
 _LARGEST_TIE_BY_ID = 10_000
-_EVERY_VALUE = 2**32
 # Not every combining mark: in Burmese or Hindi they are letters.
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 
@@ -25,11 +25,15 @@ def arrange(
     documents: DocumentStore, scores: Mapping[int, float], sort: Sequence[SortKey], count: int
 ) -> list[int]:
     """The first `count` of the scored keys."""
+    if not count:
+        return []
     keys = sorted(scores, key=scores.__getitem__, reverse=True)
-    if not sort and 0 < count < len(keys):
+    if not sort and count < len(keys):
         keys = [key for key in keys if scores[key] >= scores[keys[count - 1]]]
-    values = documents.values(keys, [key.field for key in sort]) if count else {}
-    keys = sorted(values, key=lambda key: (-scores[key], values[key][0]))
+    values = documents.values(keys, [key.field for key in sort]) if sort else {}
+    ids = {key: id for key, (id, _) in values.items()} if sort else documents.ids(keys)
+    # A sort keeps the order of its ties, also in reverse.
+    keys = sorted(sorted(ids, key=ids.__getitem__), key=scores.__getitem__, reverse=True)
     for place, by in reversed(list(enumerate(sort))):
         keys = _by_field({key: values[key][1][place] for key in keys}, by.descending)
     return keys[:count]
@@ -71,7 +75,7 @@ def _edge(documents: DocumentStore, where: Where, by: SortKey, count: int) -> tu
         last = numbers[-1]
         ahead = Compare(by.field, ">" if by.descending else "<", last)
         return [ahead], [Compare(by.field, ">=", last), Compare(by.field, "<=", last)]
-    counts = documents.keyword_counts(by.field, where, _EVERY_VALUE)
+    counts = documents.keyword_counts(by.field, where, EVERY_VALUE)
     if not counts:
         return None
     words = sorted(counts, key=_alphabetical, reverse=by.descending)
@@ -96,4 +100,6 @@ def _by_field(values: Mapping[int, list[float] | list[str]], descending: bool) -
 
 def _alphabetical(word: str) -> tuple[str, str]:
     """Case and accents only break ties: "Éclair" stands among the e's."""
+    if word.isascii():
+        return word.lower(), word
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", word.casefold())), word

@@ -10,6 +10,8 @@ from forage_retrieval.store.shard import Shard
 
 # Two sparse vectors over the same terms: BM25's weights, and ones, which tell how much of a query is held.
 WEIGHTS, PRESENCE = "weights", "presence"
+# As a facet's limit.
+EVERY_VALUE = 2**32
 
 # By dimension.
 Sparse = dict[int, float]

@@ -1,5 +1,6 @@
 """One index's documents, terms and vectors."""
 
+import base64
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -7,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from forage.catalog import Contents, Space
-from forage.vectors import Floats
+from forage.vectors import Floats, pack, unpack
 from forage_retrieval.store.collection import PRESENCE, WEIGHTS, Found, Point, Points, Scored, Sparse
 from forage_retrieval.store.conditions import KEYWORDS, NUMBERS, Where, field_of, filterable, path, slot
+from forage_retrieval.store.ids import KnownIds
 from forage_retrieval.store.records import Entry, PassagePlace, Record, Scores, key_of
 
 _ID = "id"
+# The engine gives all of a text's rows or none, and a book has thousands. So from this many rows on, the
+# first, which is the whole text's, is in the payload too.
+_WHOLE_TEXT, _MANY_ROWS = "whole_text", 16
 
 
 def text_vectors(space: Space) -> str:
@@ -25,8 +30,8 @@ def picture_vectors(space: Space) -> str:
 
 
 class DocumentStore:
-    def __init__(self, points: Points) -> None:
-        self._points = points
+    def __init__(self, points: Points, known_ids: KnownIds) -> None:
+        self._points, self._known_ids = points, known_ids
         self.shard = points.shard
 
     # Reading
@@ -49,14 +54,35 @@ class DocumentStore:
                 return
             start = keys[size]
 
-    def records(self, keys: Iterable[int], vectors_of: Contents | None = None) -> dict[int, Record]:
+    def records(
+        self, keys: Iterable[int], vectors_of: Contents | None = None, *, passage_vectors: bool = True
+    ) -> dict[int, Record]:
+        """Without `passage_vectors`, a record's `text_vectors` is just its first row."""
         text, picture = _vector_names(vectors_of)
-        points = self._points.get([*keys], [_ID, "record"], [name for name in (text, picture) if name])
-        return {point.id: _record(point, text, picture) for point in points}
+        names = [name for name in (text if passage_vectors else "", picture) if name]
+        points = self._points.get([*keys], [_ID, "record", _WHOLE_TEXT], names)
+        payloads, held = _payloads(points), {point.id: _dense(point) for point in points}
+        if text and not passage_vectors:
+            for key, vector in self._whole_texts(payloads, text).items():
+                held[key][text] = vector[None]
+        return {
+            k: _record(payload, held[k].get(text), held[k].get(picture)) for k, payload in payloads.items()
+        }
 
     def vectors(self, keys: Iterable[int], name: str) -> dict[int, Floats]:
-        found = {point.id: _vector(point, name) for point in self._points.get([*keys], [], [name])}
-        return {key: vector for key, vector in found.items() if vector is not None}
+        points = self._points.get([*keys], [], [name])
+        return {point.id: vector for point in points for vector in _dense(point).values()}
+
+    def whole_texts(self, keys: Iterable[int], name: str) -> dict[int, Floats]:
+        """The first row of each one's text vectors."""
+        return self._whole_texts(_payloads(self._points.get([*keys], [_WHOLE_TEXT], [])), name)
+
+    def ids(self, keys: Collection[int]) -> dict[int, str]:
+        """It may still name a document that has been deleted."""
+        ids = self._known_ids.of(keys)
+        if unknown := [key for key in keys if key not in ids]:
+            ids |= {key: id for key, (id, _) in self.values(unknown, ()).items()}
+        return ids
 
     def values(
         self, keys: Iterable[int], fields: Sequence[str]
@@ -64,7 +90,8 @@ class DocumentStore:
         """Each document's id, and each field's numbers or else its keywords."""
         paths = [path(kind, field) for field in fields for kind in (NUMBERS, KEYWORDS)]
         slots = [slot(field) for field in fields]
-        payloads = {p.id: p.payload or {} for p in self._points.get([*keys], [_ID, *paths], [])}
+        payloads = _payloads(self._points.get([*keys], [_ID, *paths], []))
+        self._known_ids.note({key: payload[_ID] for key, payload in payloads.items()})
         return {
             key: (p[_ID], [p.get(NUMBERS, {}).get(s) or p.get(KEYWORDS, {}).get(s, []) for s in slots])
             for key, p in payloads.items()
@@ -98,6 +125,12 @@ class DocumentStore:
         """Of those of the terms that some document holds."""
         return self._points.idf([_dimension(term) for term in sorted(terms)])
 
+    def _whole_texts(self, payloads: Mapping[int, Mapping[str, Any]], name: str) -> dict[int, Floats]:
+        copies = {
+            k: unpack(base64.b64decode(p[_WHOLE_TEXT])) for k, p in payloads.items() if _WHOLE_TEXT in p
+        }
+        return copies | {key: rows[0] for key, rows in self.vectors(payloads.keys() - copies, name).items()}
+
     def _matching(self, name: str, terms: Mapping[str, float], where: Where, limit: int) -> Scores:
         return _scores(self._points.query(name, _sparse(terms), where, limit) if terms and limit else ())
 
@@ -117,6 +150,8 @@ class DocumentStore:
             dense = zip(_vector_names(contents), (record.text_vectors, record.picture_vector), strict=True)
             vectors = _term_vectors(entry.terms) | {name: v for name, v in dense if v is not None}
             payload = {_ID: record.id, "record": _payload(record), **values}
+            if record.text_vectors is not None and len(record.text_vectors) >= _MANY_ROWS:
+                payload[_WHOLE_TEXT] = base64.b64encode(pack(record.text_vectors[0])).decode()
             points.append(Point(key_of(record.id), vectors, payload))
         for new in sorted(paths.difference(self._points.indexed())):
             self._points.add_index(new, of_numbers=new.startswith(f"{NUMBERS}."))
@@ -170,8 +205,7 @@ def _payload(record: Record) -> dict[str, Any]:
     }
 
 
-def _record(point: Found, text: str, picture: str) -> Record:
-    payload = point.payload or {}
+def _record(payload: Mapping[str, Any], text_vectors: Floats | None, picture_vector: Floats | None) -> Record:
     stored = payload["record"]
     return Record(
         id=payload[_ID],
@@ -182,11 +216,18 @@ def _record(point: Found, text: str, picture: str) -> Record:
         picture_digest=stored["picture_digest"],
         picture_size=stored["picture_size"] and tuple(stored["picture_size"]),
         features=stored.get("features") or {},
-        text_vectors=_vector(point, text),
-        picture_vector=_vector(point, picture),
+        text_vectors=text_vectors,
+        picture_vector=picture_vector,
     )
 
 
-def _vector(point: Found, name: str) -> Floats | None:
+# Edge makes a point's `payload` and `vector` anew each time that they are read.
+
+
+def _payloads(points: Iterable[Found]) -> dict[int, dict[str, Any]]:
+    return {point.id: point.payload or {} for point in points}
+
+
+def _dense(point: Found) -> dict[str, Floats]:
     vectors = point.vector
-    return np.array(vectors[name], np.float32) if isinstance(vectors, dict) and name in vectors else None
+    return {name: np.array(v, np.float32) for name, v in vectors.items()} if isinstance(vectors, dict) else {}

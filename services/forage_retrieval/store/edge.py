@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,17 @@ from filelock import FileLock, Timeout
 from forage.catalog import Index
 from forage.errors import Code, ForageError
 from forage.vectors import Floats
-from forage_retrieval.store.collection import PRESENCE, WEIGHTS, Fence, Found, Kind, Point, Scored, Sparse
+from forage_retrieval.store.collection import (
+    EVERY_VALUE,
+    PRESENCE,
+    WEIGHTS,
+    Fence,
+    Found,
+    Kind,
+    Point,
+    Scored,
+    Sparse,
+)
 from forage_retrieval.store.conditions import Dialect, Where
 from forage_retrieval.store.shard import Shard, closed
 
@@ -104,9 +115,11 @@ class EdgePoints:
             return shard.info().payload_schema.keys()
 
     def facet(self, path: str, where: Where, limit: int) -> dict[str, int]:
-        request = edge.FacetRequest(path, limit, True, _translate(where))
+        # `exact` runs the filter once for each value. Without it the engine counts in one pass, and samples
+        # only if a field has more values than the limit.
+        request = edge.FacetRequest(path, EVERY_VALUE, False, _translate(where))
         with self.shard.reading() as shard:
-            return {str(hit.value): hit.count for hit in shard.facet(request)}
+            return {str(hit.value): hit.count for hit in islice(shard.facet(request), limit)}
 
     def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[float]:
         order = edge.OrderBy(path, edge.Direction.Desc if descending else edge.Direction.Asc)

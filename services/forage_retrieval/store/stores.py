@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol
 
 from forage.catalog import Index
@@ -10,7 +11,10 @@ from forage.settings import Settings
 from forage_retrieval.store.collection import Fence, Kind, Points
 from forage_retrieval.store.documents import DocumentStore
 from forage_retrieval.store.edge import Edge
+from forage_retrieval.store.ids import KnownIds
 from forage_retrieval.store.pictures import PictureStore
+
+_STORES_WITH_KNOWN_IDS = 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Stores:
         self._engine = engine
         self._open: set[str] = set()
         self._opening = threading.Lock()
+        self._known_ids = lru_cache(_STORES_WITH_KNOWN_IDS)(lambda store_id: KnownIds())
 
     @classmethod
     def chosen_by(cls, settings: Settings) -> "Stores":
@@ -53,11 +58,12 @@ class Stores:
         if index.store_id not in self._open:
             self._open_once(index)
         documents, pictures = (self._engine.points(index, kind, fence) for kind in Kind)
-        return Store(DocumentStore(documents), PictureStore(pictures))
+        return Store(DocumentStore(documents, self._known_ids(index.store_id)), PictureStore(pictures))
 
     def erase(self, store_id: str) -> None:
         with self._opening:
             self._open.discard(store_id)
+            self._known_ids.cache_clear()
             self._engine.erase(store_id)
 
     def close(self) -> None:
