@@ -21,9 +21,15 @@ Json = dict[str, Any]
 _DOCUMENTS_A_WRITE = 200
 
 
-def arguments(description: str | None) -> argparse.ArgumentParser:
+def data_arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of data sets")
+    return parser
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    """For `serving`."""
+    parser = data_arguments(description)
     parser.add_argument(
         "--keep", type=Path, help="a data folder for the server, so that a next run indexes nothing"
     )
@@ -32,16 +38,30 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 
 
 @dataclass(frozen=True)
-class Bench:
-    stack: Stack
+class Data:
     data: Path
-    prefix: str
 
     def rows(self, path: str) -> list[Json]:
         return [json.loads(line) for line in (self.data / path).read_text("utf-8").split("\n") if line]
 
     def picture(self, folder: str, id: str) -> str:
         return base64.b64encode((self.data / folder / "images" / f"{id}.jpg").read_bytes()).decode()
+
+    def judged(self, folder: str, split: str) -> list[tuple[str, dict[str, int]]]:
+        """Each query of the split, with its documents' grades."""
+        grades: dict[str, dict[str, int]] = defaultdict(dict)
+        for line in (self.data / folder / "qrels" / f"{split}.tsv").read_text().splitlines()[1:]:
+            query, document, grade = line.split("\t")
+            grades[query][document] = int(grade)
+        return [
+            (q["text"], grades[q["_id"]]) for q in self.rows(f"{folder}/queries.jsonl") if q["_id"] in grades
+        ]
+
+
+@dataclass(frozen=True)
+class Bench(Data):
+    stack: Stack
+    prefix: str
 
     def index(self, name: str, documents: Sequence[Json]) -> Index:
         """An index that holds as many documents is taken to hold these."""
@@ -65,22 +85,12 @@ class Bench:
         rows = self.rows(f"{folder}/corpus.jsonl")
         return self.index(folder, [{"id": r["_id"], "title": r["title"], "text": r["text"]} for r in rows])
 
-    def judged(self, folder: str, split: str) -> list[tuple[str, dict[str, int]]]:
-        """Each query of the split, with its documents' grades."""
-        grades: dict[str, dict[str, int]] = defaultdict(dict)
-        for line in (self.data / folder / "qrels" / f"{split}.tsv").read_text().splitlines()[1:]:
-            query, document, grade = line.split("\t")
-            grades[query][document] = int(grade)
-        return [
-            (q["text"], grades[q["_id"]]) for q in self.rows(f"{folder}/queries.jsonl") if q["_id"] in grades
-        ]
-
 
 @contextmanager
 def serving(options: argparse.Namespace, env: Json | None = None) -> Iterator[Bench]:
     with ExitStack() as exits:
         folder = options.keep or exits.enter_context(tempfile.TemporaryDirectory())
-        yield Bench(exits.enter_context(Stack(folder, env)), options.data, options.prefix)
+        yield Bench(options.data, exits.enter_context(Stack(folder, env)), options.prefix)
 
 
 def timed(call: Callable[..., Any], *arguments: Any, **named: Any) -> tuple[Any, float]:

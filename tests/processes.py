@@ -1,6 +1,7 @@
 """A stack's processes, as Linux lists them."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +34,14 @@ def members(group):
                 command = (folder / "cmdline").read_text(errors="replace")
                 found.append(Process(int(folder.name), int(parent), seconds, memory, command))
     return found
+
+
+def proportional_memory(pid):
+    """In bytes, with its descendants'. A page that several processes share is divided among them."""
+    folder = Path(f"/proc/{pid}")
+    own = re.search(r"^Pss: +(\d+)", (folder / "smaps_rollup").read_text(), re.MULTILINE)
+    children = [child for listed in folder.glob("task/*/children") for child in listed.read_text().split()]
+    return 1024 * int(own[1]) + sum(map(proportional_memory, children))
 
 
 def orphans(stack, group):

@@ -1,0 +1,1 @@
+"""Forage against other engines."""
