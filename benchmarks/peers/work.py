@@ -37,7 +37,7 @@ def work(data: Data, scale: float) -> tuple[list[Collection], list[Searches]]:
     items = data.rows("photos/train/items.jsonl")
     shown, unseen = items[: some(400)], items[-some(120) :]
     photos = [{"id": item["id"], "image": data.picture("photos/train", item["id"])} for item in shown]
-    captions = {item["captions"][0]: {item["id"]} for item in shown[: some(300)]}
+    captions = {item["captions"][0].lower(): {item["id"]} for item in shown[: some(300)]}
     changes = (f"{r['phrase']} {c}" for item in items for r in item["regions"] for c in _CHANGES)
     phrases = iter(random.Random(0).sample(sorted({change.lower() for change in changes}), some(420)))
     uploads = [{"image": data.picture("photos/train", item["id"]), "q": next(phrases)} for item in unseen]
