@@ -83,7 +83,10 @@ def main() -> None:
     results = {}
     for name in options.engines:
         print(f"Running {name}", file=sys.stderr)
-        with tempfile.TemporaryDirectory() as folder, ENGINES[name](Path(folder), options.peers.resolve()) as engine:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            ENGINES[name](Path(folder), options.peers.resolve()) as engine,
+        ):
             results[name] = measure(engine, collections, searches)
     print(*table(results), sep="\n")
 

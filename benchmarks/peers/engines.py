@@ -83,7 +83,11 @@ class Txtai(_Peer):
             form = {"uid": [document["id"] for document in documents], "field": "object"}
             ok(self._client.post("/addimage", data=form, files=files))
         else:
-            ok(self._client.post("/add", json=[{"id": d["id"], collection.name: d["text"]} for d in documents]))
+            ok(
+                self._client.post(
+                    "/add", json=[{"id": d["id"], collection.name: d["text"]} for d in documents]
+                )
+            )
         ok(self._client.get("/upsert"))
         return True
 
@@ -160,7 +164,9 @@ def meilisearch(folder: Path, peers: Path) -> Iterator[Engine]:
 def _uvicorn(peers: Path, app: str) -> list[str]:
     if not (uvicorn := peers / "bin/uvicorn").exists():
         subprocess.run([sys.executable, "-m", "venv", peers], check=True)
-        subprocess.run([peers / "bin/pip", "install", "-qr", _SERVERS.with_name("requirements.txt")], check=True)
+        subprocess.run(
+            [peers / "bin/pip", "install", "-qr", _SERVERS.with_name("requirements.txt")], check=True
+        )
     return [str(uvicorn), app, "--app-dir", str(_SERVERS), "--port={port}", "--no-access-log"]
 
 

@@ -56,9 +56,13 @@ def work(data: Data, scale: float) -> tuple[list[Collection], list[Searches]]:
 
 def _texts(data: Data, folder: str, name: str, size: int, queries: int) -> tuple[Collection, Searches]:
     judged = dict(data.judged(folder, "train")[:queries])
-    answers = {q: {f"{name}-{id}" for id, grade in grades.items() if grade != 0} for q, grades in judged.items()}
+    answers = {
+        q: {f"{name}-{id}" for id, grade in grades.items() if grade != 0} for q, grades in judged.items()
+    }
     wanted = set().union(*answers.values())
-    texts = {f"{name}-{r['_id']}": f"{r['title']} {r['text']}".strip() for r in data.rows(f"{folder}/corpus.jsonl")}
+    texts = {
+        f"{name}-{r['_id']}": f"{r['title']} {r['text']}".strip() for r in data.rows(f"{folder}/corpus.jsonl")
+    }
     ids = sorted(texts, key=lambda id: id not in wanted)[:size]
     return (
         Collection(name, [{"id": id, "text": texts[id]} for id in ids]),
