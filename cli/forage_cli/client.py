@@ -12,7 +12,7 @@ import httpx
 from forage.admin_key import read_admin_key
 from forage.settings import Settings
 from forage_cli.failure import CommandError
-from forage_cli.runtime import read_runtime
+from forage_cli.runtime import DEMO_FOLDER, read_runtime
 
 _TIMEOUT = httpx.Timeout(120, connect=5)
 _PATIENT = httpx.Timeout(None, connect=5)
@@ -93,6 +93,10 @@ def connect(settings: Settings, url: str | None) -> Client:
     """To the server at `url`, or else to the one that runs on the data folder."""
     running = read_runtime(settings.data)
     if url is None:
+        if running is None and read_runtime(demo := settings.data / DEMO_FOLDER):
+            raise CommandError(
+                f"Only the demo is running. Start `forage serve` for your own data, or add --data {demo}."
+            )
         if running is None:
             raise CommandError(
                 f"Forage is not running on {settings.data}. Start it with `forage serve`, "

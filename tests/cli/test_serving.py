@@ -104,6 +104,7 @@ def test_the_demo_finds_what_it_suggests_and_keeps_to_itself(tmp_path):
             assert "valkey_version" in Redis.from_url(stack.runtime.redis_urls["redis"]).info()
             suggested = [shlex.split(line)[5:] for line in stack.log.splitlines() if line.startswith("Try:")]
             found = [first_hit(stack, *arguments) for arguments in suggested[:-1]]
+            assert f"--data {tmp_path / 'demo'}" in stack.forage("index", tmp_path).stderr
     assert found[0] == "chelsea.jpg"
     assert "coffee" in found[1]
     assert found[2:4] == ["honey-bees.md", "astronaut.jpg"]
