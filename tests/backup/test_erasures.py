@@ -1,14 +1,21 @@
 """A restore leaves out the users who were erased after its backup began."""
 
+import io
+
 import orjson
 import pytest
 
+from forage.backup.archive import Archive
 from forage.backup.erasures import ERASURES
 from forage.backup.records import RecordReader
 from forage.catalog import Catalog
+from forage.errors import ForageError
+from forage.settings import Settings
 from forage.visitors import Visitors
 from forage_completion.settings import CompletionSettings
 from forage_completion.votes import Vote, Votes
+from forage_gateway.backends import Backends
+from forage_gateway.backups.restoring import Restoring
 from tests.api import ok, refusal
 from tests.backup.keeping import backup_of, members, restore, zipped
 from tests.feedback.behaving import event, exported, pets, send
@@ -98,4 +105,21 @@ def test_an_erasure_binds_a_backup_from_another_server(visited):
     visited.configure()
     erase(visited, ANN)
     restore(visited.client, backup, replace=True)
+    assert known(visited) == {"bob"}
+
+
+def test_an_erasure_after_the_records_were_sifted_stops_the_restore(stack, visited):
+    class Overtaken(Restoring):
+        def _commit(self, *arguments):
+            erase(visited, ANN)
+            super()._commit(*arguments)
+
+    runtime = stack.runtime
+    retrieval = f"127.0.0.1:{runtime.ports['retrieval']}"
+    using = Backends(
+        Settings(data=stack.data, redis_url=runtime.redis_urls["redis"], retrieval_address=retrieval)
+    )
+    restoring = Overtaken(Archive(io.BytesIO(backup_of(visited))), [], True, False, using)
+    with pytest.raises(ForageError, match="erased just as the restore ended"):
+        list(restoring.steps())
     assert known(visited) == {"bob"}
