@@ -68,9 +68,8 @@ class Recommender:
 
     def _near(self, group: list[int], count: int, retrieval: RetrievalClient) -> list[str]:
         state = State(judgements=[Judgement(id=self._liked[at].id, weight=1 / len(group)) for at in group])
-        # An empty page past them places them all, and makes no snippets.
-        request = SearchRequest(scope=self._scope, state=state, excluded_ids=self._taste.known, offset=count)
-        return [placement.id for placement in retrieval.search(request).placed]
+        request = SearchRequest(scope=self._scope, state=state, excluded_ids=self._taste.known)
+        return retrieval.best_ids(request, count)
 
     def _interest_in(self, candidates: list[Item]) -> Floats:
         everything = [*candidates, *self._liked, *self._passed_over]

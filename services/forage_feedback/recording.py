@@ -3,7 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 
 from redis.exceptions import RedisError
@@ -35,7 +35,7 @@ class Batch:
         self._request, self._memory, self._retrieval = request, memory, retrieval
         self._index = memory.catalog.get(request.scope.index)
         self._session, self._query = cache(self._session_of), cache(self._query_of)
-        self._exists = cache(self._has)
+        self._shown = cache(lambda query_id: _Shown(self._query(query_id)))
 
     def record(self) -> RecordEventsResponse:
         response, by_session = RecordEventsResponse(), defaultdict(list)
@@ -63,8 +63,8 @@ class Batch:
         )
         if event.query_id:
             query = self._query(event.query_id)
-            checked.MergeFrom(_as_shown(event, query))
-        elif not self._exists(event.object_id):
+            checked.MergeFrom(self._shown(event.query_id).place_of(event))
+        elif event.object_id not in self._reached_otherwise:
             message = f"`object_id` is `{event.object_id[:200]}`, and the index has no such document."
             raise ForageError(Code.DOCUMENT_NOT_FOUND, message)
         session = self._session(event.session_id, event.user_id)
@@ -157,24 +157,33 @@ class Batch:
             raise query_not_found(query_id)
         return query.saved
 
-    def _has(self, id: str) -> bool:
-        return bool(self._retrieval.documents(self._request.scope, [id], Include()))
+    @cached_property
+    def _reached_otherwise(self) -> set[str]:
+        """The documents of the events without a query, as far as the caller may see them."""
+        ids = sorted({event.object_id for event in self._request.events if not event.query_id})
+        return {document.id for document in self._retrieval.documents(self._request.scope, ids, Include())}
 
 
-def _as_shown(event: Event, query: SavedQuery) -> SessionEvent:
-    ids = [placement.id for placement in query.request.placed]
-    position = ids.index(event.object_id) if event.object_id in ids else -1
-    page = next((page for page in query.pages if page.start <= position < page.end), None)
-    if not page:
-        raise ForageError(
-            Code.INVALID_EVENT,
-            f"`object_id` is `{event.object_id[:200]}`, which `{event.query_id}` did not show. Leave "
-            "`query_id` out for a document that was reached in another way.",
-        )
-    start = max(page.start, min(position + 2, page.end) - _AROUND)
-    beside = (id for id in ids[start : min(start + _AROUND, page.end)] if id != event.object_id)
-    number = int(event.query_id.partition(".")[2])
-    return SessionEvent(query=number, position=position, beside=_fitting(beside))
+class _Shown:
+    """What one query has shown."""
+
+    def __init__(self, query: SavedQuery) -> None:
+        self._pages, self._ids = query.pages, [placement.id for placement in query.request.placed]
+        self._positions = {id: position for position, id in enumerate(self._ids)}
+
+    def place_of(self, event: Event) -> SessionEvent:
+        position = self._positions.get(event.object_id, -1)
+        page = next((page for page in self._pages if page.start <= position < page.end), None)
+        if not page:
+            raise ForageError(
+                Code.INVALID_EVENT,
+                f"`object_id` is `{event.object_id[:200]}`, which `{event.query_id}` did not show. Leave "
+                "`query_id` out for a document that was reached in another way.",
+            )
+        start = max(page.start, min(position + 2, page.end) - _AROUND)
+        beside = (id for id in self._ids[start : min(start + _AROUND, page.end)] if id != event.object_id)
+        number = int(event.query_id.partition(".")[2])
+        return SessionEvent(query=number, position=position, beside=_fitting(beside))
 
 
 def _fitting(texts: Iterable[str]) -> tuple[str, ...]:

@@ -29,6 +29,13 @@ class RetrievalClient:
         with calling(Service.RETRIEVAL):
             return self._stub.Search(request, timeout=seconds)
 
+    def best_ids(self, request: pb.SearchRequest, count: int) -> list[str]:
+        """An empty page past them places them all, and makes no snippets."""
+        past_them = pb.SearchRequest()
+        past_them.CopyFrom(request)
+        past_them.offset, past_them.limit = count, 0
+        return [placement.id for placement in self.search(past_them).placed]
+
     def documents(self, scope: Scope, ids: Sequence[str], include: pb.Include) -> Sequence[pb.StoredDocument]:
         def fetch(part: Sequence[str]) -> Sequence[pb.StoredDocument]:
             request = pb.GetDocumentsRequest(scope=scope, ids=part, include=include)

@@ -65,12 +65,9 @@ class Suggester:
 
     def _likely(self, need: SearchRequest, index: Index) -> Sequence[StoredDocument]:
         search = SearchRequest(
-            scope=need.scope, state=need.state, excluded_ids=need.excluded_ids, cutoff=True, limit=_LIKELY
+            scope=need.scope, state=need.state, excluded_ids=need.excluded_ids, cutoff=True
         )
-        ids, pictures = (
-            [hit.id for hit in self._retrieval.search(search).candidates],
-            index.contents.has_pictures,
-        )
+        ids, pictures = self._retrieval.best_ids(search, _LIKELY), index.contents.has_pictures
         return self._retrieval.documents(
             need.scope, ids, Include(document=True, vectors=pictures, patches=pictures)
         )

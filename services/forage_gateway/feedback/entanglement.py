@@ -18,11 +18,16 @@ class UnjudgedVisit(Body):
 
     def message(self) -> ObservedVisit:
         observed = {name: value for name, value in self.behaviour.items() if value is not None}
-        return ObservedVisit(**self.model_dump(exclude={"behaviour"}), behaviour=observed)
+        return ObservedVisit(user=self.user or "", task=self.task or "", behaviour=observed)
 
 
 class JudgedVisit(UnjudgedVisit):
     useful: bool
+
+    def message(self) -> ObservedVisit:
+        visit = super().message()
+        visit.useful = self.useful
+        return visit
 
 
 class AnalysisBody(Body):
