@@ -33,9 +33,14 @@ class Client:
         # How long a call that is safe to repeat waits for a server that is restarting.
         self.patience_seconds = 0.0
         self._url = url
-        # A proxy from the environment must not see the key of a server on this machine.
         self._http = httpx.Client(
-            base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=_TIMEOUT, trust_env=not local
+            base_url=url,
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=_TIMEOUT,
+            # A proxy from the environment must not see the key of a server on this machine.
+            trust_env=not local,
+            # Certificates are slow to load, and without TLS or redirects none is ever checked.
+            verify=urlsplit(url).scheme != "http",
         )
 
     def call(self, method: str, path: str, **body: Any) -> Any:

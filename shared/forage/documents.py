@@ -1,11 +1,14 @@
 """A document's id and fields, as the index's settings see them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from forage.catalog import IndexSettings
 from forage.errors import Code, ForageError
 from forage.values import Scalar
+
+# The command line reads documents too, and the catalog would bring it Redis and protobuf.
+if TYPE_CHECKING:
+    from forage.catalog import IndexSettings
 
 MAX_ID_CHARACTERS = 1024
 
@@ -49,7 +52,7 @@ def is_listed(field: str, names: Sequence[str] | None) -> bool:
 
 
 def searched_texts(
-    fields: Mapping[str, Any], settings: IndexSettings, displayed: bool = False
+    fields: Mapping[str, Any], settings: "IndexSettings", displayed: bool = False
 ) -> dict[str, str]:
     """The searched values by place. Numbers and the id count only where `text_fields` names them."""
     named = settings.text_fields
@@ -66,11 +69,11 @@ def searched_texts(
     }
 
 
-def is_displayed(field: str, settings: IndexSettings) -> bool:
+def is_displayed(field: str, settings: "IndexSettings") -> bool:
     return field in (settings.id_field, settings.image_field) or is_listed(field, settings.displayed_fields)
 
 
-def displayed(fields: Mapping[str, Any], settings: IndexSettings) -> dict[str, Any]:
+def displayed(fields: Mapping[str, Any], settings: "IndexSettings") -> dict[str, Any]:
     """The fields cut down to `displayed_fields`, at any depth."""
 
     def pruned(value: Any, field: str) -> Any:

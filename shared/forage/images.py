@@ -12,26 +12,13 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from forage.errors import Code, ForageError
+from forage.image_formats import FORMATS
 
 MAX_PIXELS = 210_000_000  # the largest phone sensors make 200 million
 # A strip one pixel thick cannot be shrunk by a whole factor, and each of its rows costs memory.
 MAX_SIDE = 100_000
 THUMBNAIL_SIDE = 384
-THUMBNAIL_TYPE = "image/webp"
 THUMBNAIL_MAX_BYTES = 24_000
-
-# Pillow also reads formats that run other programs (EPS) or are rarely audited, so these are named.
-_FORMATS = {
-    "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
-    "PNG": (".png", ".apng"),
-    "WEBP": (".webp",),
-    "GIF": (".gif",),
-    "AVIF": (".avif",),
-    "HEIF": (".heic", ".heif", ".hif"),
-    "TIFF": (".tif", ".tiff"),
-    "BMP": (".bmp",),
-}
-SUFFIXES = frozenset(suffix for suffixes in _FORMATS.values() for suffix in suffixes)
 
 _UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -73,7 +60,7 @@ class Picture:
 def read_picture(data: bytes, *, at_least: int) -> Picture:
     """Decode a file, shrunk by a whole factor as far as leaves both sides `at_least` pixels long."""
     try:
-        with Image.open(io.BytesIO(data), formats=tuple(_FORMATS)) as file:
+        with Image.open(io.BytesIO(data), formats=tuple(FORMATS)) as file:
             width, height = file.size
             if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
                 raise Image.DecompressionBombError
@@ -167,7 +154,7 @@ def _why_unidentified(data: bytes) -> str:
     if not data:
         return "the file is empty; send a picture's bytes"
     Image.init()
-    for name in _FORMATS:
+    for name in FORMATS:
         has_signature = Image.OPEN[name][1]
         if has_signature and has_signature(data[:16]):
             return f"{_DAMAGED} (its {name} header cannot be read); send the whole file"
@@ -177,7 +164,7 @@ def _why_unidentified(data: bytes) -> str:
     what = (
         "an SVG drawing" if b"<svg" in head else f"not a picture that Forage reads (it starts {data[:12]!r})"
     )
-    return f"this is {what}; send one of {', '.join(_FORMATS)}"
+    return f"this is {what}; send one of {', '.join(FORMATS)}"
 
 
 def _invalid(cause: str) -> ForageError:

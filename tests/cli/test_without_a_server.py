@@ -110,3 +110,22 @@ def test_control_codes_never_reach_the_terminal():
     assert printable(text) == "a\ufffd[2J\ufffd\ufffdb c"
     assert json_line(text).isprintable()
     assert json.loads(json_line(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("modules", "needless"),
+    [
+        ("forage_cli.searching.conversation, forage_cli.indexing.sync", {"grpc", "numpy", "PIL", "redis"}),
+        ("forage_gateway.main", {"onnxruntime", "pillow_heif"}),
+        (
+            "forage_retrieval.main, forage_patches.main, forage_completion.main",
+            {"onnxruntime", "qdrant_client"},
+        ),
+    ],
+)
+def test_a_process_starts_without_what_it_may_never_need(modules, needless):
+    script = f"import sys, {modules}; print(*sys.modules)"
+
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+    assert not needless.intersection(imported)

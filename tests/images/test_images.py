@@ -7,7 +7,8 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from forage.errors import Code, ForageError
-from forage.images import THUMBNAIL_SIDE, THUMBNAIL_TYPE, read_picture, thumbnail
+from forage.image_formats import THUMBNAIL_TYPE
+from forage.images import THUMBNAIL_SIDE, read_picture, thumbnail
 
 TURN = Image.Transpose
 # How a camera stores the scene for each EXIF orientation.

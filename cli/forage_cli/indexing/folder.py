@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from forage.images import SUFFIXES as PICTURE_SUFFIXES
+from forage.image_formats import SUFFIXES as PICTURE_SUFFIXES
 from forage_cli.failure import CommandError
 from forage_cli.files import encoded_picture, file_id, read_file
 

@@ -13,7 +13,7 @@ from forage.disk import require_room
 from forage.documents import id_of
 from forage.errors import Code, ForageError
 from forage.features import FEATURES
-from forage.images import THUMBNAIL_TYPE
+from forage.image_formats import THUMBNAIL_TYPE
 from forage.records import MAX_RECORDS, BadRecord, Format, read_documents
 from forage.tasks import Failure
 from forage.v1.retrieval_pb2 import Include

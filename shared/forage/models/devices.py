@@ -5,7 +5,6 @@ from enum import StrEnum
 from functools import cache
 
 import numpy as np
-import onnxruntime
 
 from forage.settings import Settings
 
@@ -29,6 +28,8 @@ def chosen_device(settings: Settings) -> Device:
 
 @cache
 def _gpu_answers() -> bool:
+    import onnxruntime
+
     # The list says what ONNX Runtime was compiled with, and not what the machine has.
     if PROVIDERS[Device.CUDA] not in onnxruntime.get_available_providers():
         return False

@@ -3,11 +3,13 @@
 import math
 import os
 from pathlib import Path
-
-import onnxruntime
+from typing import TYPE_CHECKING
 
 from forage.errors import Code, ForageError
 from forage.models.devices import PROVIDERS, Device
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -24,7 +26,10 @@ def usable_cores(quota_file: Path = _CPU_QUOTA) -> int:
 
 def open_session(
     graph: Path, threads: int, device: Device = Device.CPU, *, fuse: bool = False
-) -> onnxruntime.InferenceSession:
+) -> "onnxruntime.InferenceSession":
+    # Imported here: most services open a graph only if an index has a trained model.
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # A spinning thread takes the core that another of Forage's processes needs.

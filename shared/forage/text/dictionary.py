@@ -26,9 +26,11 @@ class Dictionary:
         lists = {"en", language}.intersection(SpellChecker.languages())
         uses = SpellChecker(language=sorted(lists)).word_frequency.dictionary
         by_key = {strip_accents(fold(word)): n for word, n in uses.items()}
-        self._words = tuple(sorted(by_key))
+        words = sorted(by_key)
+        # Short strings lie in the array itself, which takes far less memory than as many objects.
+        self._words = np.array(words, np.dtypes.StringDType())
         # Flattened, for people search for rarer words than they speak.
-        weights = np.sqrt([by_key[word] * word.isalpha() for word in self._words])
+        weights = np.sqrt([by_key[word] * word.isalpha() for word in words])
         self._shares = weights / weights.sum()
 
     def __contains__(self, key: str) -> bool:
@@ -58,7 +60,7 @@ class Dictionary:
 
     def _first_from(self, key: str) -> str:
         place = bisect_left(self._words, key)
-        return self._words[place] if place < len(self._words) else ""
+        return str(self._words[place]) if place < len(self._words) else ""
 
 
 @cache

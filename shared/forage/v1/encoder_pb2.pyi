@@ -218,7 +218,7 @@ class EncodedPicture(_message.Message):
     patches: _builtins.bytes
     """A `forage.patch_map.PatchMap`, as its `to_bytes` writes it."""
     thumbnail: _builtins.bytes
-    """Upright, in the format of `forage.images.THUMBNAIL_TYPE`, with no metadata."""
+    """Upright, in the format of `forage.image_formats.THUMBNAIL_TYPE`, with no metadata."""
     width: _builtins.int
     """Of the upright original, in pixels."""
     height: _builtins.int
