@@ -142,6 +142,19 @@ def test_ids_are_the_same_when_read_and_when_remembered(goods):
     assert [goods.documents.ids([*ids, key_of("unknown")]) for _ in range(2)] == [ids, ids]
 
 
+@pytest.mark.parametrize("descending", [False, True])
+def test_the_first_of_a_sorted_index_are_those_of_a_full_sort(goods, descending):
+    chance, values = random.Random(0), [1, 2, 3, 4.5, [1, 4], [2, 3, 9], "a", "B", ["a", "c"], None]
+    entries = [entry(f"d{n}", v=chance.choice(values), w=chance.choice(values)) for n in range(60)]
+    goods.put(*entries)
+    everything = {key_of(one.record.id): 0 for one in entries}
+    for fields in ("v", "vw"):
+        sort = [SortKey(field=field, descending=descending) for field in fields]
+        whole = order.arrange(goods.documents, everything, sort, 60)
+        for count in (1, 9, 25, 50, 70):
+            assert order.first(goods.documents, (), sort, count) == whole[:count]
+
+
 def test_sorting_puts_numbers_before_words_and_absence_last(goods):
     values = {"a": 3, "b": [1, 9], "c": "Pear", "d": -2.5, "e": "apple", "f": 3}
     goods.put(*(entry(id, v=value) for id, value in values.items()), entry("g"))

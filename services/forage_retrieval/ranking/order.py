@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from forage.filters import Compare
 from forage.v1.retrieval_pb2 import SortKey
@@ -55,32 +56,52 @@ def first(documents: DocumentStore, where: Where, sort: Sequence[SortKey], count
             else arrange(documents, dict.fromkeys(keys, 0), (), count)
         )
     taken: list[int] = []
-    while len(taken) < count:
+    while lacking := count - len(taken):
         rest = [*where, Among(list(taken), negated=True)]
-        edge = _edge(documents, rest, sort[0], count - len(taken))
+        edge = _numeric_edge(documents, rest, sort, lacking) or _verbal_edge(documents, rest, sort, lacking)
         if edge is None:
-            return taken + first(documents, rest, sort[1:], count - len(taken))
-        ahead = documents.keys([*rest, *edge[0]], count)
-        taken += arrange(documents, dict.fromkeys(ahead, 0), sort, count - len(taken))
-        tied = first(documents, [*rest, Among(ahead, negated=True), *edge[1]], sort[1:], count - len(taken))
-        if not ahead and not tied:
+            return taken + first(documents, rest, sort[1:], lacking)
+        taken += edge.ahead
+        at_edge = [*rest, Among(edge.ahead, negated=True), *edge.tied]
+        tied = first(documents, at_edge, sort[1:], count - len(taken))
+        if not edge.ahead and not tied:
             break
         taken += tied
     return taken
 
 
-def _edge(documents: DocumentStore, where: Where, by: SortKey, count: int) -> tuple[Where, Where] | None:
-    """Conditions for the documents ahead of the `count`-th value, and for those that have that value."""
-    if numbers := documents.first_numbers(by.field, by.descending, where, count):
-        last = numbers[-1]
-        ahead = Compare(by.field, ">" if by.descending else "<", last)
-        return [ahead], [Compare(by.field, ">=", last), Compare(by.field, "<=", last)]
-    counts = documents.keyword_counts(by.field, where, EVERY_VALUE)
-    if not counts:
+class _Edge(NamedTuple):
+    """The value of the first sort field at which a count is reached."""
+
+    # The documents ahead of it, in order.
+    ahead: list[int]
+    # The conditions for those that have it.
+    tied: Where
+
+
+def _numeric_edge(
+    documents: DocumentStore, where: Where, sort: Sequence[SortKey], count: int
+) -> _Edge | None:
+    by = sort[0]
+    if not (found := documents.first_numbers(by.field, by.descending, where, count)):
+        return None
+    _, last = found[-1]
+    # The engine has told these numbers, so no document is read for them. In reverse, a list's first wins.
+    numbers = {key: number for key, number in reversed(found) if number != last}
+    ahead = arrange(documents, dict.fromkeys(numbers, 0), sort[1:], count)
+    ahead.sort(key=numbers.__getitem__, reverse=by.descending)
+    return _Edge(ahead, [Compare(by.field, ">=", last), Compare(by.field, "<=", last)])
+
+
+def _verbal_edge(documents: DocumentStore, where: Where, sort: Sequence[SortKey], count: int) -> _Edge | None:
+    by = sort[0]
+    if not (counts := documents.keyword_counts(by.field, where, EVERY_VALUE)):
         return None
     words = sorted(counts, key=_alphabetical, reverse=by.descending)
     reached = min(sum(total < count for total in accumulate(map(counts.__getitem__, words))), len(words) - 1)
-    return [HasKeyword(by.field, words[:reached])], [HasKeyword(by.field, [words[reached]])]
+    keys = documents.keys([*where, HasKeyword(by.field, words[:reached])], count)
+    ahead = arrange(documents, dict.fromkeys(keys, 0), sort, count)
+    return _Edge(ahead, [HasKeyword(by.field, [words[reached]])])
 
 
 def _by_field(values: Mapping[int, list[float] | list[str]], descending: bool) -> list[int]:

@@ -139,12 +139,12 @@ class ClusterPoints:
         return {str(hit.value): hit.count for hit in hits}
 
     @reaching()
-    def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[float]:
+    def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[tuple[int, float]]:
         order = models.OrderBy(
             key=path, direction=models.Direction.DESC if descending else models.Direction.ASC
         )
         points, _ = self._client.scroll(self._name, _translate(where), limit, order, with_payload=False)
-        return [float(point.order_value or 0) for point in points]
+        return [(int(point.id), float(point.order_value or 0)) for point in points]
 
     @reaching()
     def query(self, name: str, vector: Floats | Sparse, where: Where, limit: int) -> Sequence[Scored]:

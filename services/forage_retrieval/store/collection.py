@@ -82,7 +82,8 @@ class Points(Protocol):
 
     def facet(self, path: str, where: Where, limit: int) -> dict[str, int]: ...
 
-    def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[float]: ...
+    def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[tuple[int, float]]:
+        """In order, each with its point's key. A point with several numbers may come several times."""
 
     def query(self, name: str, vector: Floats | Sparse, where: Where, limit: int) -> Sequence[Scored]:
         """By dot product. Each dimension of a sparse vector is weighted by its IDF among all live points."""

@@ -105,7 +105,9 @@ class DocumentStore:
             return {}
         return {value: n for value, n in self._points.facet(path(KEYWORDS, field), where, limit).items() if n}
 
-    def first_numbers(self, field: str, descending: bool, where: Where, limit: int) -> list[float]:
+    def first_numbers(
+        self, field: str, descending: bool, where: Where, limit: int
+    ) -> list[tuple[int, float]]:
         if not limit or path(NUMBERS, field) not in self._points.indexed():
             return []
         return self._points.first_numbers(path(NUMBERS, field), descending, where, limit)

@@ -121,11 +121,11 @@ class EdgePoints:
         with self.shard.reading() as shard:
             return {str(hit.value): hit.count for hit in islice(shard.facet(request), limit)}
 
-    def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[float]:
+    def first_numbers(self, path: str, descending: bool, where: Where, limit: int) -> list[tuple[int, float]]:
         order = edge.OrderBy(path, edge.Direction.Desc if descending else edge.Direction.Asc)
         request = edge.ScrollRequest(None, limit, _translate(where), with_payload=False, order_by=order)
         with self.shard.reading() as shard:
-            return [float(point.order_value or 0) for point in shard.scroll(request)[0]]
+            return [(int(point.id), float(point.order_value or 0)) for point in shard.scroll(request)[0]]
 
     def query(self, name: str, vector: Floats | Sparse, where: Where, limit: int) -> Sequence[Scored]:
         request = _request(name, vector, where, limit)
