@@ -70,7 +70,7 @@ class Workload:
         return self._mosaic(megapixels, format) + b"\0\0\0\x10free" + self.random.randbytes(8)
 
     def _mosaic(self, megapixels: float, format: str) -> bytes:
-        """Of real photographs, for an enlarged one would compress far better than a camera's."""
+        """Of many photographs, for a single one, enlarged, would compress far better than a camera's."""
         height = round(math.sqrt(megapixels * 1e6 * 3 / 4))
         sheet, file = Image.new("RGB", (height * 4 // 3, height)), io.BytesIO()
         paths = (self.bench.data / _PHOTOS / "images" / f"{row['id']}.jpg" for row in self._photos[:24])

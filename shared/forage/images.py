@@ -87,9 +87,8 @@ def read_picture(data: bytes, *, at_least: int) -> Picture:
 def thumbnail(image: Image.Image) -> bytes:
     """A WebP file within THUMBNAIL_SIDE and THUMBNAIL_MAX_BYTES. It has no metadata, so no GPS position."""
     side, quality = THUMBNAIL_SIDE, 78
+    small = _within(image, side)
     while True:
-        small = image.copy()
-        small.thumbnail((side, side), Image.Resampling.LANCZOS)
         file = io.BytesIO()
         small.save(file, "WEBP", quality=quality, method=1)
         if file.tell() <= THUMBNAIL_MAX_BYTES:
@@ -99,6 +98,13 @@ def thumbnail(image: Image.Image) -> bytes:
             quality -= 18
         else:
             side = side * 3 // 4
+            small = _within(image, side)
+
+
+def _within(image: Image.Image, side: int) -> Image.Image:
+    small = image.copy()
+    small.thumbnail((side, side), Image.Resampling.LANCZOS)
+    return small
 
 
 def _orientation(file: Image.Image) -> object:

@@ -23,9 +23,7 @@ class Searcher:
         if self.as_json:
             print_json(answer)
         else:
-            screen = console()
-            for line in answer_lines(answer, request.get("offset", 0)):
-                screen.print(line)
+            console().print(*answer_lines(answer, request.get("offset", 0)), sep="\n")
         return answer
 
     def _ask(self, request: dict[str, Any]) -> Any:
