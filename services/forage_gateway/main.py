@@ -1,5 +1,6 @@
 """Starts the gateway, in this process or in workers that share its port."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -39,6 +40,7 @@ def run(settings: Settings) -> None:
 
 
 def worker() -> ASGIApp:
+    gc.freeze()  # as `forage run` did in the parent
     settings = Settings()
     configure_logs(settings, Service.GATEWAY)
     log.info("Worker %d is starting", os.getpid())

@@ -1,5 +1,6 @@
 """`forage run`: one service in this process."""
 
+import gc
 import importlib
 
 from forage.logs import configure_logs
@@ -15,4 +16,7 @@ def run_service(settings: Settings, service: Service) -> None:
     check_folder(settings.data)
     require_free_ports(settings, service)
     serve_metrics(settings, service)
-    importlib.import_module(f"forage_{service}.main").run(settings)
+    main = importlib.import_module(f"forage_{service}.main")
+    # Or each full collection would stop every call while it walks all that was imported.
+    gc.freeze()
+    main.run(settings)
