@@ -8,6 +8,7 @@ from forage.services import Service
 from forage.v1.common_pb2 import Scope
 from forage.v1.feedback_pb2 import Event, MeasureScentRequest, RecommendRequest, RecordEventsRequest
 from forage_gateway.feedback.entanglement import AnalysisBody
+from forage_gateway.feedback.events import MOST_EVENTS
 from tests.api import ids
 
 CASES = Cases()
@@ -126,6 +127,16 @@ def erasing(work, via, size):
     index, user = work.goods(GOODS), f"u{next(work.numbers)}"
     _busy_session(work, index, work.names, size, user)
     return work.through.rest(f"{index.path}/users/{user}", method="DELETE")
+
+
+@CASES.add(200, "events", Via.REST)
+def exporting(work, via, size):
+    """Export the events"""
+    index = work.bench.index(f"events-{size}", [{"id": n} for n in range(20)])
+    export = work.through.rest(f"{index.path}/events", method="GET")
+    while lacking := size - export().count(b"\n"):
+        _busy_session(work, index, work.names, min(lacking, MOST_EVENTS))
+    return export
 
 
 @CASES.add(1500, "visits")

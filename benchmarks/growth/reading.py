@@ -6,7 +6,7 @@ from itertools import islice
 from benchmarks.growth.interfaces import Cases, Via
 from forage.services import Service
 from forage.v1.common_pb2 import Scope
-from forage.v1.completion_pb2 import SuggestRequest
+from forage.v1.completion_pb2 import CompleteRequest, SuggestRequest
 from forage.v1.encoder_pb2 import PURPOSE_QUERY, EncodePicturesRequest, Model
 from forage.v1.patches_pb2 import FindPatchesRequest, MarkCandidatesRequest
 from forage.v1.rerank_pb2 import Reranking, RerankRequest
@@ -207,6 +207,16 @@ def suggesting_from_a_book(work, via, size):
 def suggesting(work, via, size):
     """Suggest"""
     return _suggest(work, via, work.goods(size), next(work.names))
+
+
+@CASES.add(1000, "documents", Via.REST, Via.GRPC)
+def completing(work, via, size):
+    """Complete"""
+    index, prefix = work.goods(size), next(work.names)[:2]
+    if via is Via.REST:
+        return work.through.rest(f"{index.path}/complete", {"prefix": prefix})
+    request = CompleteRequest(scope=Scope(index=index.name), prefix=prefix, limit=10)
+    return work.through.grpc(Service.COMPLETION, "Complete", request)
 
 
 @CASES.add(1000, "documents", Via.REST)
