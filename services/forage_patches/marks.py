@@ -80,7 +80,8 @@ class Marker:
         passages = [*document.passages, *uncovered(texts, document.passages)]
         if not (self._verbal and passages):
             return []
-        terms = [frozenset(self._analyser.terms(passage.text)) for passage in passages]
+        asked = frozenset(term for _, weights in self._verbal for term in weights)
+        terms = [asked.intersection(self._analyser.terms(passage.text)) for passage in passages]
         directions = [unpack(passage.vector) for passage in passages]
         chances = np.zeros((len(self._verbal), len(passages)), np.float32)
         for row, (vector, weights) in zip(chances, self._verbal, strict=True):
