@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -25,6 +26,14 @@ _CONTENTS = "forage:contents"
 _DROPPED = "forage:dropped"
 _RETIRED = "forage:retired-stores"
 _ROLLBACKS = 10
+# Nearly every call begins with this, so it takes one round trip.
+_FIND = """
+local definition = redis.call('HGET', KEYS[1], ARGV[1])
+if not definition then return end
+local fields = cjson.decode(definition)
+local store = type(fields.rebuilt_in) == 'string' and fields.rebuilt_in or fields.uid
+return {definition, redis.call('HGET', KEYS[2], store or '')}
+"""
 
 FieldName = Annotated[str, Field(min_length=1, max_length=256)]
 
@@ -187,8 +196,8 @@ class Catalog:
         self._redis = redis
 
     def find(self, name: str) -> Index | None:
-        definition = self._redis.hget(DEFINITIONS, name)
-        return self.with_contents(Definition.load(definition)) if definition else None
+        stored = self._redis.eval_ro(_FIND, 2, DEFINITIONS, _CONTENTS, name)
+        return _parsed(*stored) if stored else None
 
     def get(self, name: str) -> Index:
         if index := self.find(name):
@@ -276,5 +285,13 @@ class Catalog:
 
     def with_contents(self, definition: Definition) -> Index:
         """They are kept by store, so a swap cannot pair one store with another's."""
-        contents = self._redis.hget(_CONTENTS, definition.store_id)
-        return Index(definition, Contents.load(contents) if contents else Contents())
+        return Index(definition, _contents(self._redis.hget(_CONTENTS, definition.store_id)))
+
+
+@lru_cache(64)
+def _parsed(definition: bytes, contents: bytes | None) -> Index:
+    return Index(Definition.load(definition), _contents(contents))
+
+
+def _contents(stored: bytes | str | None) -> Contents:
+    return Contents.load(stored) if stored else Contents()

@@ -1,6 +1,8 @@
 """What routes ask for by annotation. These are `async` only to spare each request a hop to a thread."""
 
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import wraps
+from inspect import iscoroutinefunction
 from typing import Annotated, Any
 from urllib.parse import unquote
 
@@ -8,6 +10,7 @@ import orjson
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import AfterValidator, BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from forage.catalog import INDEX_NAME
 from forage.errors import Code, ForageError
@@ -25,7 +28,20 @@ class _StrictJsonRequest(Request):
         return orjson.loads(await self.body())
 
 
+def _in_thread(endpoint: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+    """FastAPI would do this itself, and then go to a thread once more to check the answer."""
+
+    @wraps(endpoint)
+    async def run(**values: Any) -> Any:
+        return await run_in_threadpool(endpoint, **values)
+
+    return run
+
+
 class _Route(APIRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint if iscoroutinefunction(endpoint) else _in_thread(endpoint), **options)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
 
