@@ -1,50 +1,43 @@
-"""Puts queries ahead of indexing."""
+"""Runs the steps of a call: a query's at once, and indexing's on the cores that queries leave idle."""
 
-import threading
+import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from forage.errors import Code, ForageError
-from forage_encoder.shelf import Wanted
+from forage.precedence import Precedence
+from forage_encoder.shelf import Wanted, steps_at_once
 
 Step = TypeVar("Step")
 Result = TypeVar("Result")
 
-# Steps side by side fill the cores that one step leaves idle, as when it decodes a picture.
-_MOST_INDEXING_STEPS = 4
-# Under a stream of queries that never lets up, indexing still moves.
-_LONGEST_YIELD_SECONDS = 0.5
+_INDEXING_NICENESS = 10
 
 
 class Scheduler:
-    """Work comes in short steps. A query's start at once; indexing's wait until no query is running."""
-
     def __init__(self, threads: int) -> None:
-        self._indexers = ThreadPoolExecutor(min(threads, _MOST_INDEXING_STEPS), "indexing")
-        self._changed = threading.Condition()
-        self._queries = 0
+        self._indexers = ThreadPoolExecutor(steps_at_once(threads), "indexing", _be_nice)
+        self._precedence = Precedence()
 
     def run(
         self, work: Callable[[Step], Result], steps: Iterable[Step], *, query: bool, wanted: Wanted
     ) -> list[Result]:
         def take(step: Step) -> Result:
             if not query:
-                with self._changed:
-                    self._changed.wait_for(lambda: not self._queries, _LONGEST_YIELD_SECONDS)
+                self._precedence.give_way()
             if not wanted():
                 raise ForageError(Code.UNAVAILABLE, "The caller stopped waiting.")
             return work(step)
 
         if not query:
             return list(self._indexers.map(take, steps))
-        self._count_queries(+1)
-        try:
+        with self._precedence.query():
             return [take(step) for step in steps]
-        finally:
-            self._count_queries(-1)
 
-    def _count_queries(self, change: int) -> None:
-        with self._changed:
-            self._queries += change
-            self._changed.notify_all()
+
+def _be_nice() -> None:
+    """So that the other services' share of a search goes first too. Elsewhere a thread has no niceness."""
+    if sys.platform == "linux":
+        os.nice(_INDEXING_NICENESS)

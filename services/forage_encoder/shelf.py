@@ -35,6 +35,11 @@ Wanted = Callable[[], bool]
 _Key = tuple[str, str, Part]
 
 
+def steps_at_once(threads: int) -> int:
+    """Of indexing. Steps side by side fill the cores that one leaves idle, as when it decodes a picture."""
+    return min(threads, 4)
+
+
 class Shelf:
     def __init__(self, settings: Settings, capacity: int = _LOADED_GRAPHS) -> None:
         self.threads = settings.threads or usable_cores()
@@ -112,7 +117,9 @@ class Shelf:
             case Part.DESCRIPTION:
                 return built.facts
             case Part.SENTENCES:
-                return TextModel(built, SentenceTokenizer(built.folder, built.facts), self.threads)
+                # Its operators are so short that sharing one out costs more than it saves.
+                threads = self.threads // steps_at_once(self.threads)
+                return TextModel(built, SentenceTokenizer(built.folder, built.facts), threads)
             case Part.CAPTIONS:
                 return TextModel(built, CaptionTokenizer(built.folder, built.facts), self.threads)
             case Part.PICTURES:

@@ -1,3 +1,5 @@
+import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +40,13 @@ def test_a_query_that_never_ends_does_not_stop_indexing():
         return scheduler.run(str, [1], query=False, wanted=always)
 
     assert scheduler.run(index_meanwhile, [None], query=True, wanted=always) == [["1"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a thread has no niceness of its own")
+def test_only_indexing_runs_at_a_low_priority():
+    scheduler, own = Scheduler(threads=1), os.nice(0)
+    assert scheduler.run(os.nice, [0], query=False, wanted=always) == [min(own + 10, 19)]
+    assert scheduler.run(os.nice, [0], query=True, wanted=always) == [own]
 
 
 @pytest.mark.parametrize("query", [True, False])

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import sys
 
 from forage.logs import configure_logs
 from forage.metrics import serve_metrics
@@ -19,4 +20,6 @@ def run_service(settings: Settings, service: Service) -> None:
     main = importlib.import_module(f"forage_{service}.main")
     # Or each full collection would stop every call while it walks all that was imported.
     gc.freeze()
+    # A call asks for the GIL a dozen times, and by default a thread in the background keeps it for 5 ms.
+    sys.setswitchinterval(0.0005)
     main.run(settings)

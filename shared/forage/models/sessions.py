@@ -32,8 +32,9 @@ def open_session(
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    # A spinning thread takes the core that another of Forage's processes needs.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A thread spins across the gaps between operators. Any longer, and it takes another process's core.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "30")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     # Most graphs are fused as they are assembled, so a search for fusions would only slow the start.
     if not fuse:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

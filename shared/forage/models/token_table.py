@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from forage.vectors import Floats
 
 _FILE = "tokens.f16"
+_KEPT_BYTES = 32_000_000
 
 
 class TokenTable:
@@ -25,5 +26,6 @@ class TokenTable:
     def look_up(self, ids: ArrayLike) -> Floats:
         rows: Floats = self._rows[np.asarray(ids)].astype(np.float32)
         # The kernel maps each row's neighbours too, until the whole table would count as this process's.
-        self._pages.madvise(mmap.MADV_DONTNEED)
+        if len(self._pages) > _KEPT_BYTES:
+            self._pages.madvise(mmap.MADV_DONTNEED)
         return rows
