@@ -36,12 +36,18 @@ class Evidence:
 
     def over(self, keys: Keys) -> "Evidence":
         """The same evidence on more keys, of which it says nothing."""
+        if len(keys) == len(self.keys):
+            return self
+        if not len(self.keys):
+            return Evidence(keys, (), np.zeros(len(keys), bool))
         parts = [part._replace(values=spread(Scores(self.keys, part.values), keys)) for part in self.parts]
         return Evidence(keys, parts, np.isin(keys, self.keys[self.matched], assume_unique=True))
 
 
 def pool(lists: Iterable[Keys]) -> Keys:
-    return np.unique(np.concatenate([np.empty(0, np.uint64), *lists]))
+    """`np.unique` hashes them first, which takes ten times as long."""
+    keys = np.sort(np.concatenate([np.empty(0, np.uint64), *lists]))
+    return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
 
 
 def spread(scores: Scores, keys: Keys, missing: float = 0) -> Floats:

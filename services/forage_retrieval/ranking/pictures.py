@@ -61,8 +61,9 @@ class PictureRanker:
         if not len(keys):
             return Evidence()
 
-        def on_patches(patches: PatchMap) -> Floats:
-            return on_best_patches(patches.similarities(probes).reshape(len(probes), -1))
+        def on_patches(maps: Sequence[PatchMap]) -> Floats:
+            similarities = np.array([patches.similarities(probes) for patches in maps])
+            return on_best_patches(similarities.reshape(len(maps), len(probes), -1))
 
         if len(phrases) == 1:
             weights *= _PATCHES_FOR_ONE_PHRASE / max(1, len(phrases[0].phrase.split()) / _WORDS_FOR_A_PATCH)
@@ -98,8 +99,10 @@ class PictureRanker:
         parts += [Part("picture", vector.turns, _as_said(c)) for vector, c in zip(phrases, said, strict=True)]
         cells = [self._cells(vector) for vector in examples]
 
-        def on_patches(patches: PatchMap) -> Floats:
-            return np.array([0 if c is None else resemblance(c, patches) for c in cells], np.float32)
+        def on_patches(maps: Sequence[PatchMap]) -> Floats:
+            return np.array(
+                [[0 if c is None else resemblance(c, m) for c in cells] for m in maps], np.float32
+            )
 
         parts += self._rescored(
             keys, total(parts, len(keys)), examples, _PATCHES_FOR_EXAMPLES * weights, on_patches
@@ -117,14 +120,14 @@ class PictureRanker:
         scores: Floats,
         vectors: Sequence[StateVector],
         weights: Floats,
-        measure: Callable[[PatchMap], Floats],
+        measure: Callable[[Sequence[PatchMap]], Floats],
     ) -> list[Part]:
         """What patches add to the best pictures. The others get the least of that, and so stay below."""
         places = {int(keys[place]): place for place in np.argsort(-scores, kind="stable")[:_RESCORED]}
         stored = self._store.pictures.get(list(places), pictures.Part.PATCHES)
         if not stored:
             return []
-        measured = weights * np.stack([measure(PatchMap.from_bytes(data)) for data in stored.values()])
+        measured = weights * measure([*map(PatchMap.from_bytes, stored.values())])
         values = np.tile(measured.min(axis=0), (len(keys), 1))
         values[[places[key] for key in stored]] = measured
         return [Part("patches", v.turns, column) for v, column in zip(vectors, values.T, strict=True)]
