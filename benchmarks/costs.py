@@ -6,6 +6,7 @@ measured. CPU is the processes' own time. Linux only.
 """
 
 import os
+import sqlite3
 import time
 from collections import Counter
 from contextlib import closing
@@ -55,6 +56,12 @@ def disk_bytes(folder):
     return sum(path.stat().st_blocks * 512 for path in folder.rglob("*") if "wal" not in path.parts)
 
 
+def picture_bytes(folder):
+    with closing(sqlite3.connect(folder / "pictures.sqlite")) as database:
+        [[size]] = database.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+        return size
+
+
 def cpu_of_each(stack, count, work, *arguments):
     before = cpu_seconds(stack)
     work(*arguments)
@@ -73,9 +80,9 @@ def through_the_api(stack, documents, queries):
     index, first = Index(stack.client), len(documents) // 10
     search_all(index.add(documents[:first]), queries[-3:], rerank=True)
     folder = stack.data / "indexes" / ok(stack.client.get(index.path))["uid"]
-    pictures, rest = disk_bytes(folder / "pictures"), documents[first:]
+    pictures, rest = picture_bytes(folder), documents[first:]
     print("  indexing CPU:", cpu_of_each(stack, len(rest), index.add, rest))
-    print(f"  thumbnail and patch map: {(disk_bytes(folder / 'pictures') - pictures) / len(rest):,.0f} B")
+    print(f"  thumbnail and patch map: {(picture_bytes(folder) - pictures) / len(rest):,.0f} B")
     # Each has its own queries, for the encoder remembers vectors.
     for rerank, asked in ((False, queries[::2][:SEARCHES]), (True, queries[1::2][:SEARCHES])):
         cost = cpu_of_each(stack, len(asked), search_all, index, asked, rerank)

@@ -26,8 +26,8 @@ def sample(stack: Stack) -> Sample:
         sizes["memory of redis's data"] = redis.info("memory")["used_memory"]
     for index in ok(stack.client.get("/indexes")):
         folder = stack.data / "indexes" / index["uid"]
-        sizes[f"disk of {index['name']}"] = sum(map(bytes_used, folder.glob("*/*/segments")))
-        sizes[f"disk of {index['name']}'s log"] = sum(map(bytes_used, folder.glob("*/*/wal")))
+        sizes[f"disk of {index['name']}"] = bytes_used(folder)
+        sizes[f"disk of {index['name']}'s log alone"] = sum(map(bytes_used, folder.glob("*/*/wal")))
     sizes["disk of redis's log"] = bytes_used(stack.data / "redis")
     sizes["disk"] = bytes_used(stack.data)
     return {name: size / MEGABYTE for name, size in sizes.items()}

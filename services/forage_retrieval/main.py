@@ -7,6 +7,7 @@ from forage.catalog import Catalog
 from forage.changes import Changes
 from forage.encoder_client import EncoderClient
 from forage.image_sources import ImageSources
+from forage.precedence import Precedence
 from forage.rebuilds import Rebuilds
 from forage.redis_client import durable_redis
 from forage.rpc.channels import channel
@@ -31,20 +32,22 @@ from forage_retrieval.writing.rebuilder import Rebuilder
 
 def run(settings: Settings) -> None:
     redis, encoder = durable_redis(settings), channel(settings, Service.ENCODER)
-    catalog, stores = Catalog(redis), Stores.chosen_by(settings)
+    precedence = Precedence()
+    catalog, stores = Catalog(redis), Stores.chosen_by(settings, precedence)
     tools = Tools(
         catalog,
         Changes(redis),
         EncoderClient(encoder, PURPOSE_INDEXING),
         EncoderClient(encoder, PURPOSE_QUERY),
         ImageSources(settings.image_hosts, settings.image_fetch_seconds),
+        precedence,
     )
     queue = WriteQueue(redis, settings.queue_bytes, settings.redis_copies)
     rebuilder = Rebuilder(Rebuilds(redis), stores, model_store(settings, redis), tools)
     consumer = Consumer(queue, stores, tools, rebuilder, Pauses(redis), settings)
     threading.Thread(target=consumer.run, daemon=True).start()
     models = {role: Chosen(settings, redis, role, Reorderer) for role in ROLES}
-    servicer = RetrievalServicer(catalog, stores, models, partial(Export, redis, stores, queue))
+    servicer = RetrievalServicer(catalog, stores, precedence, models, partial(Export, redis, stores, queue))
     serve(
         Service.RETRIEVAL,
         settings,

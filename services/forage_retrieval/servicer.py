@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import grpc
 
 from forage.catalog import Catalog, Contents, Definition, Index
+from forage.precedence import Precedence
 from forage.rpc.sizes import batches
 from forage.v1 import retrieval_pb2 as pb
 from forage.v1.common_pb2 import Scope
@@ -22,19 +23,27 @@ _STREAMED_AT_ONCE = 64
 
 class RetrievalServicer(RetrievalServiceServicer):
     def __init__(
-        self, catalog: Catalog, stores: Stores, models: Reorderers, export: Callable[[str], Export]
+        self,
+        catalog: Catalog,
+        stores: Stores,
+        precedence: Precedence,
+        models: Reorderers,
+        export: Callable[[str], Export],
     ) -> None:
+        self._precedence = precedence
         self._catalog, self._stores, self._models, self._export = catalog, stores, models, export
 
     def Search(self, request: pb.SearchRequest, context: grpc.ServicerContext) -> pb.SearchResponse:
-        return search(self._view(request.scope), request, self._models)
+        with self._precedence.query():
+            return search(self._view(request.scope), request, self._models)
 
     def GetDocuments(
         self, request: pb.GetDocumentsRequest, context: grpc.ServicerContext
     ) -> pb.GetDocumentsResponse:
-        view = self._view(request.scope)
-        records = view.records(request.ids, request.include)
-        return pb.GetDocumentsResponse(documents=stored_documents(view, records, request.include))
+        with self._precedence.query():
+            view = self._view(request.scope)
+            records = view.records(request.ids, request.include)
+            return pb.GetDocumentsResponse(documents=stored_documents(view, records, request.include))
 
     def StreamDocuments(
         self, request: pb.StreamDocumentsRequest, context: grpc.ServicerContext

@@ -7,13 +7,14 @@ the disk stops while there is still room for what is under way.
 import errno
 import os
 import shutil
+from itertools import count
 from pathlib import Path
 
 from forage.errors import Code, ForageError
 from forage.settings import MEGABYTE
 
 RESERVE_BYTES = 200 * MEGABYTE
-_COPIED_AT_ONCE = 1 << 20
+_COPIED_AT_ONCE, _SYNCED_PIECES = 1 << 20, 8
 
 
 def has_room(folder: Path, size: int = 0) -> bool:
@@ -36,14 +37,22 @@ def bytes_used(folder: Path) -> int:
 
 
 def copy_keeping_holes(source: str, target: str) -> None:
-    """The engine's files are mostly holes, which `shutil` would fill."""
+    """The engine's files are mostly holes, which `shutil` would fill. The copy is on disk when this returns.
+
+    It goes there piece by piece: Redis's own writes would wait behind gigabytes, and every search with them.
+    """
     with Path(source).open("rb", buffering=0) as old, Path(target).open("wb") as new:
         new.truncate(os.fstat(old.fileno()).st_size)
+        pieces = count(1)
         try:
             while True:
                 new.seek(old.seek(old.tell(), os.SEEK_DATA))
                 if (piece := old.read(_COPIED_AT_ONCE)).strip(b"\0"):
                     new.write(piece.rstrip(b"\0"))
+                    if next(pieces) % _SYNCED_PIECES == 0:
+                        os.fsync(new.fileno())
         except OSError as error:
             if error.errno != errno.ENXIO:  # which says that no more data follows
                 raise
+        new.flush()
+        os.fsync(new.fileno())

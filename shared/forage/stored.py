@@ -38,14 +38,18 @@ class Stored(BaseModel):
         return record
 
     def write(self, path: Path) -> None:
-        """After a crash the file is the old one or the new one, whole."""
-        draft = path.with_name(f"{path.name}.new")
-        with draft.open("w") as file:
-            file.write(self.model_dump_json())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-        sync_folder(path.parent)
+        write_whole(path, self.model_dump_json())
+
+
+def write_whole(path: Path, text: str) -> None:
+    """After a crash the file is the old one or the new one, whole."""
+    draft = path.with_name(f"{path.name}.new")
+    with draft.open("w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    sync_folder(path.parent)
 
 
 def check_folder(data: Path) -> None:

@@ -25,8 +25,9 @@ from forage.tasks import Failure, Kind, Status, Tasks, new_task_id
 _BYTES = "forage:queue-bytes"
 _WAKE = "forage:queue-wake"
 _COPIED = "forage:queue-copied"
-_WRITE_BYTES = 250_000
-_WRITE_ITEMS = 128
+_WRITE_BYTES, _WRITE_ITEMS = 1_000_000, 128
+# Large photographs come several to a write all the same, or they would be read one at a time.
+_LARGE_WRITE_BYTES, _LARGE_WRITE_ITEMS = 16_000_000, 4
 # Of one index. Each may have a task, which takes more memory than a small write's own bytes.
 MAX_WAITING_WRITES = 100_000
 _COPYING_MS = 5000
@@ -203,7 +204,8 @@ def _cut(items: Iterable[bytes]) -> Iterator[bytes]:
     for item in items:
         batch.append(item)
         size += len(item)
-        if size >= _WRITE_BYTES or len(batch) >= _WRITE_ITEMS:
+        enough = _WRITE_BYTES if len(batch) >= _LARGE_WRITE_ITEMS else _LARGE_WRITE_BYTES
+        if size >= enough or len(batch) >= _WRITE_ITEMS:
             yield b"[%s]" % b",".join(batch)
             batch, size = [], 0
     if batch:

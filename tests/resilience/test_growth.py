@@ -6,10 +6,14 @@ from types import SimpleNamespace
 
 from forage.disk import bytes_used, copy_keeping_holes
 from forage.images import THUMBNAIL_MAX_BYTES
+from forage.precedence import Precedence
 from forage.settings import MEGABYTE
-from forage_retrieval.store.collection import Kind
 from forage_retrieval.store.edge import Edge
-from forage_retrieval.store.pictures import Part, PictureStore
+from forage_retrieval.store.picture_file import PictureFile
+from forage_retrieval.store.pictures import Part
+from forage_retrieval.store.records import key_of
+from forage_retrieval.store.stores import Stores
+from tests.retrieval.goods import Goods, entry
 from tests.stack import eventually
 
 
@@ -20,9 +24,9 @@ def settled_log(redis):
 
 
 def test_one_id_replaced_with_pictures_of_many_sizes_takes_no_more_disk(tmp_path):
-    engine, chance, used = Edge(tmp_path), random.Random(0), []
+    engine, chance, used = Edge(tmp_path, Precedence()), random.Random(0), []
     engine.open("album")
-    pictures = PictureStore(engine.points(SimpleNamespace(store_id="album"), Kind.PICTURES, None))
+    pictures = engine.pictures(SimpleNamespace(store_id="album"), None)
     for _ in range(2):
         for _ in range(100):
             parts = {part: chance.randbytes(chance.randrange(100, THUMBNAIL_MAX_BYTES)) for part in Part}
@@ -30,6 +34,26 @@ def test_one_id_replaced_with_pictures_of_many_sizes_takes_no_more_disk(tmp_path
         used.append(bytes_used(tmp_path))
     engine.close()
     assert used[1] - used[0] < 10 * THUMBNAIL_MAX_BYTES
+
+
+def test_deleted_pictures_give_their_room_back(tmp_path):
+    pictures = PictureFile(tmp_path / "pictures")
+    pictures.put({str(n): dict.fromkeys(Part, bytes(50_000)) for n in range(100)})
+    pictures.delete(key_of(str(n)) for n in range(1, 100))
+    assert pictures.whole([key_of("0"), key_of("1")]) == {key_of("0"): dict.fromkeys(Part, bytes(50_000))}
+    pictures.close()
+    assert bytes_used(tmp_path) < MEGABYTE
+
+
+def test_the_log_of_the_engine_is_cut_back_as_writes_pass_through_it(tmp_path):
+    stores = Stores(Edge(tmp_path, Precedence()))
+    goods = Goods(stores)
+    for _ in range(20):
+        goods.put(entry("changing", text="x" * (MEGABYTE // 2)))
+        goods.documents.flush()
+    stores.close()
+    [log] = tmp_path.glob("*/documents/*/wal")
+    assert bytes_used(log) < 4 * MEGABYTE
 
 
 def test_the_log_of_redis_is_cut_back_as_writes_pass_through_it(stack, spare_redis):

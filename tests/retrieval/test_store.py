@@ -12,6 +12,7 @@ from pytest import approx
 from forage import filters
 from forage.catalog import Contents
 from forage.errors import ForageError
+from forage.precedence import Precedence
 from forage.v1.retrieval_pb2 import SortKey
 from forage.vectors import unit
 from forage_retrieval.ranking import order
@@ -96,9 +97,28 @@ def test_facets_count_live_documents_that_pass(goods):
     assert goods.documents.keyword_counts("nowhere", (), 10) == {}
 
 
+def test_a_large_store_counts_and_weighs_by_the_engines_tallies(tmp_path, monkeypatch):
+    monkeypatch.setattr("forage_retrieval.store.edge._COUNTED_EXACTLY", 0)
+    stores, rows = Stores(Edge(tmp_path, Precedence())), np.ones((1, 3000))
+    goods = Goods(stores, TEXT_SPACE.model_copy(update={"width": 3000}))
+    # Enough numbers for the engine to move them to a segment that it never changes.
+    goods.put(*(entry(str(n), "common rare" if n < 10 else "common", rows) for n in range(1000)))
+    goods.documents.shard.start_optimising()
+    eventually(goods.documents.shard.finish_optimising)
+    with goods.documents.shard.reading() as engine:
+        assert engine.info().segments_count == 2
+    goods.put(entry("0", "common rare", rows))
+    goods.delete(*map(str, range(100, 1000)))
+
+    common, rare = goods.documents.idf(["common", "rare"])
+    assert goods.documents.size() == 100
+    assert 0 < common < rare
+    stores.close()
+
+
 def test_facets_stay_exact_with_many_values_and_several_segments(tmp_path):
     """Edge is not asked for exact counts, and would sample if it were given a limit."""
-    stores, chance = Stores(Edge(tmp_path)), random.Random(0)
+    stores, chance = Stores(Edge(tmp_path, Precedence())), random.Random(0)
     goods, tags = Goods(stores), {}
 
     def put(numbers):

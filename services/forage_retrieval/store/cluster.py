@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +15,9 @@ from qdrant_client import QdrantClient, models
 from forage.catalog import Index
 from forage.vectors import Floats
 from forage_retrieval.store.client import reaching, unavailable
-from forage_retrieval.store.collection import PRESENCE, WEIGHTS, Fence, Found, Kind, Point, Scored, Sparse
+from forage_retrieval.store.collection import PRESENCE, WEIGHTS, Fence, Found, Point, Scored, Sparse
 from forage_retrieval.store.conditions import Among, Dialect, Where
+from forage_retrieval.store.pictures import PicturePoints
 
 # The server's own IDF is each shard's, by which equal documents would score unequally. So a point lists its
 # sparse dimensions in its payload, where they can be counted over all shards, and queries bring their IDF.
@@ -49,6 +51,13 @@ def _living(where: Where) -> models.Filter:
     return models.Filter(must=_translate(where), must_not=[_DIALECT.in_range(_DELETED, {"gte": 0})])
 
 
+class Kind(StrEnum):
+    """An index has one collection of each."""
+
+    DOCUMENTS = "documents"
+    PICTURES = "pictures"
+
+
 class Cluster:
     def __init__(self, client: QdrantClient, shards: int, replicas: int) -> None:
         self._client, self._shards, self._replicas = client, shards, replicas
@@ -68,8 +77,11 @@ class Cluster:
             if _DELETED not in self._client.get_collection(name).payload_schema:
                 self._client.create_payload_index(name, _DELETED, models.PayloadSchemaType.FLOAT)
 
-    def points(self, index: Index, kind: Kind, fence: Fence | None) -> "ClusterPoints":
-        return ClusterPoints(self._client, index, kind, fence, self._frequencies)
+    def documents(self, index: Index, fence: Fence | None) -> "ClusterPoints":
+        return ClusterPoints(self._client, index, Kind.DOCUMENTS, fence, self._frequencies)
+
+    def pictures(self, index: Index, fence: Fence | None) -> PicturePoints:
+        return PicturePoints(ClusterPoints(self._client, index, Kind.PICTURES, fence, self._frequencies))
 
     @reaching()
     def erase(self, store_id: str) -> None:

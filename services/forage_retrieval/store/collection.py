@@ -1,7 +1,6 @@
 """What the stores ask of an engine. `edge.py` and `cluster.py` each do it with their own client."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
 from forage.vectors import Floats
@@ -15,13 +14,6 @@ EVERY_VALUE = 2**32
 
 # By dimension.
 Sparse = dict[int, float]
-
-
-class Kind(StrEnum):
-    """An index has one collection of each."""
-
-    DOCUMENTS = "documents"
-    PICTURES = "pictures"
 
 
 class Fence(NamedTuple):

@@ -3,6 +3,7 @@
 import base64
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,10 @@ class DocumentStore:
             key: (p[_ID], [p.get(NUMBERS, {}).get(s) or p.get(KEYWORDS, {}).get(s, []) for s in slots])
             for key, p in payloads.items()
         }
+
+    def lengths(self, keys: Iterable[int]) -> list[int]:
+        payloads = _payloads(self._points.get([*keys], ["record.length"], []))
+        return [payload["record"]["length"] for payload in payloads.values()]
 
     def fields(self) -> set[str]:
         return {field_of(p.partition(".")[2]) for p in self._points.indexed() if p.startswith(f"{KEYWORDS}.")}
@@ -191,7 +196,8 @@ def _term_vectors(terms: Mapping[str, float]) -> dict[str, Sparse]:
 
 def _scores(points: Sequence[Scored]) -> Scores:
     return Scores(
-        np.array([p.id for p in points], np.uint64), np.array([p.score for p in points], np.float32)
+        np.fromiter(map(attrgetter("id"), points), np.uint64, len(points)),
+        np.fromiter(map(attrgetter("score"), points), np.float32, len(points)),
     )
 
 

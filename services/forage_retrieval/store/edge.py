@@ -1,16 +1,18 @@
-"""Qdrant Edge, in this process: a subfolder for each store, with a shard for each of its collections."""
+"""Qdrant Edge, in this process: a subfolder for each store, with a shard and a file of pictures."""
 
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import qdrant_edge as edge
 from filelock import FileLock, Timeout
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.precedence import Precedence
 from forage.vectors import Floats
 from forage_retrieval.store.collection import (
     EVERY_VALUE,
@@ -18,26 +20,38 @@ from forage_retrieval.store.collection import (
     WEIGHTS,
     Fence,
     Found,
-    Kind,
     Point,
     Scored,
     Sparse,
 )
 from forage_retrieval.store.conditions import Dialect, Where
+from forage_retrieval.store.picture_file import PictureFile
 from forage_retrieval.store.shard import Shard, closed
 
-_WITH_IDF = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)
-_CONFIGS = {
-    Kind.DOCUMENTS: edge.EdgeConfig(
-        sparse_vectors={WEIGHTS: _WITH_IDF, PRESENCE: _WITH_IDF}, max_search_threads=1
-    ),
-    # The engine insists on some vector. A log would double the disk use, and pictures are flushed at once.
-    Kind.PICTURES: edge.EdgeConfig(
-        sparse_vectors={"unused": edge.EdgeSparseVectorParams()}, wal_enabled=False, max_search_threads=1
-    ),
-}
+_Item = TypeVar("_Item")
+
+# Mapped and not read in, for searches wait while an optimised copy is opened.
+_MAPPED = edge.Memory.Cold
+_TERMS = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf, memory=_MAPPED)
+# A filter that leaves fewer vectors than this is answered by a scan, which is exact and no slower.
+_SCANNED_KILOBYTES = 75_000
+_CONFIG = edge.EdgeConfig(
+    sparse_vectors={WEIGHTS: _TERMS, PRESENCE: _TERMS},
+    # Every field is indexed, and links for each would treble the building. ACORN serves any filter instead.
+    hnsw_config=edge.HnswIndexConfig(16, 100, _SCANNED_KILOBYTES, payload_m=0, memory=_MAPPED),
+    # Each segment's graph would be searched to the full depth.
+    optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, max_segment_size=50_000_000),
+    max_search_threads=1,
+)
+_ACORN = edge.SearchParams(acorn=edge.AcornSearchParams(enable=True))
+_DOCUMENTS, _PICTURES = "documents", "pictures.sqlite"
+# No search runs during an update, so each is kept to a few milliseconds.
+_UPSERTED_AT_ONCE, _DELETED_AT_ONCE = 16, 256
 # Without a corpus of their own, IDF's counts would include deleted documents.
 _LIVE_IDF = edge.SearchParams(idf=edge.IdfParams(edge.Filter()))
+# Counting visits each point. Above this many the engine's own tallies serve, and IDF's include the deleted
+# documents until the store is next optimised.
+_COUNTED_EXACTLY = 50_000
 
 _translate = Dialect(
     filter=edge.Filter,
@@ -49,10 +63,21 @@ _translate = Dialect(
 ).translate
 
 
+class _Opened(NamedTuple):
+    shard: Shard
+    pictures: PictureFile
+
+    def close(self) -> None:
+        self.shard.close()
+        self.pictures.close()
+
+
 class Edge:
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._shards: dict[tuple[str, Kind], Shard] = {}
+    """The folder has one writer, so there is nobody to fence off."""
+
+    def __init__(self, root: Path, precedence: Precedence) -> None:
+        self._root, self._precedence = root, precedence
+        self._opened: dict[str, _Opened] = {}
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A second process that opened a shard would break the first one's flushes.
         self._owner = FileLock(root / "lock", thread_local=False)
@@ -62,30 +87,35 @@ class Edge:
             raise ForageError(Code.UNAVAILABLE, f"Another retrieval service has {root} open.") from None
 
     def holds(self, store_id: str) -> bool:
-        return Shard.exists(self._root / store_id / Kind.DOCUMENTS)
+        return Shard.exists(self._root / store_id / _DOCUMENTS)
 
     def open(self, store_id: str) -> None:
-        for kind, config in _CONFIGS.items():
-            if (store_id, kind) not in self._shards:
-                self._shards[store_id, kind] = Shard(self._root / store_id / kind, config)
+        folder = self._root / store_id
+        self._opened[store_id] = _Opened(
+            Shard(folder / _DOCUMENTS, _CONFIG, self._precedence), PictureFile(folder / _PICTURES)
+        )
 
-    def points(self, index: Index, kind: Kind, fence: Fence | None) -> "EdgePoints":
-        """The folder has one writer, so there is nobody to fence off."""
-        if shard := self._shards.get((index.store_id, kind)):
-            return EdgePoints(shard)
-        raise closed()
+    def documents(self, index: Index, fence: Fence | None) -> "EdgePoints":
+        return EdgePoints(self._of(index).shard)
+
+    def pictures(self, index: Index, fence: Fence | None) -> PictureFile:
+        return self._of(index).pictures
 
     def erase(self, store_id: str) -> None:
-        for kind in Kind:
-            if shard := self._shards.pop((store_id, kind), None):
-                shard.close()
+        if opened := self._opened.pop(store_id, None):
+            opened.close()
         if (self._root / store_id).exists():
             shutil.rmtree(self._root / store_id)
 
     def close(self) -> None:
-        for shard in self._shards.values():
-            shard.close()
+        for opened in self._opened.values():
+            opened.close()
         self._owner.release()
+
+    def _of(self, index: Index) -> _Opened:
+        if opened := self._opened.get(index.store_id):
+            return opened
+        raise closed()
 
 
 class EdgePoints:
@@ -99,6 +129,8 @@ class EdgePoints:
 
     def count(self, where: Where) -> int:
         with self.shard.reading() as shard:
+            if not where and (tally := shard.info().points_count) > _COUNTED_EXACTLY:
+                return tally
             return shard.count(edge.CountRequest(True, _translate(where)))
 
     def keys(self, where: Where, limit: int, start: int | None) -> list[int]:
@@ -128,41 +160,56 @@ class EdgePoints:
             return [(int(point.id), float(point.order_value or 0)) for point in shard.scroll(request)[0]]
 
     def query(self, name: str, vector: Floats | Sparse, where: Where, limit: int) -> Sequence[Scored]:
-        request = _request(name, vector, where, limit)
+        request = _request(name, vector, where, limit, self._of_terms if isinstance(vector, dict) else _ACORN)
         with self.shard.reading() as shard:
             return shard.query(request)
 
     def idf(self, dimensions: Sequence[int]) -> list[float]:
-        batch = edge.QueryBatchRequest([_request(PRESENCE, {one: 1.0}, (), 1) for one in dimensions])
+        batch = edge.QueryBatchRequest(
+            [_request(PRESENCE, {d: 1}, (), 1, self._of_terms) for d in dimensions]
+        )
         with self.shard.reading() as shard:
             return [points[0].score for points in shard.query_batch(batch) if points]
+
+    @cached_property
+    def _of_terms(self) -> edge.SearchParams | None:
+        with self.shard.reading() as shard:
+            return _LIVE_IDF if shard.info().points_count <= _COUNTED_EXACTLY else None
 
     def add_vectors(self, name: str, width: int, in_rows: bool) -> None:
         rows = edge.MultiVectorConfig(edge.MultiVectorComparator.MaxSim) if in_rows else None
         self.shard.update(edge.UpdateOperation.create_dense_vector(name, width, edge.Distance.Dot, rows))
 
     def add_index(self, path: str, of_numbers: bool) -> None:
-        schema = edge.PayloadSchemaType.Float if of_numbers else edge.PayloadSchemaType.Keyword
+        schema = (edge.FloatIndexParams if of_numbers else edge.KeywordIndexParams)(memory=_MAPPED)
         self.shard.update(edge.UpdateOperation.create_field_index(path, schema))
 
     def upsert(self, points: Sequence[Point]) -> None:
-        made = [edge.Point(key, _vectors(vectors), payload) for key, vectors, payload in points]
-        self.shard.update(edge.UpdateOperation.upsert_points(made))
+        for some in _in_steps(points, _UPSERTED_AT_ONCE):
+            made = [edge.Point(key, _vectors(vectors), payload) for key, vectors, payload in some]
+            self.shard.update(edge.UpdateOperation.upsert_points(made))
 
     def set_vectors(self, vectors: Mapping[int, Mapping[str, Sparse]]) -> None:
-        made = [edge.PointVectors(key, _vectors(named)) for key, named in vectors.items()]
-        self.shard.update(edge.UpdateOperation.update_vectors(made))
+        for some in _in_steps([*vectors], _UPSERTED_AT_ONCE):
+            made = [edge.PointVectors(key, _vectors(vectors[key])) for key in some]
+            self.shard.update(edge.UpdateOperation.update_vectors(made))
 
     def delete(self, keys: list[int]) -> None:
-        self.shard.update(edge.UpdateOperation.delete_points([*keys]))
+        for some in _in_steps(keys, _DELETED_AT_ONCE):
+            self.shard.update(edge.UpdateOperation.delete_points([*some]))
 
     def flush(self) -> None:
         self.shard.flush()
 
 
-def _request(name: str, query: Floats | Sparse, where: Where, limit: int) -> edge.QueryRequest:
+def _in_steps(items: Sequence[_Item], size: int) -> Iterator[Sequence[_Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _request(
+    name: str, query: Floats | Sparse, where: Where, limit: int, params: edge.SearchParams | None
+) -> edge.QueryRequest:
     nearest = edge.Query.Nearest(_vector(query), name)
-    params = _LIVE_IDF if isinstance(query, dict) else None
     return edge.QueryRequest(limit, query=nearest, filter=_translate(where), params=params)
 
 

@@ -4,11 +4,13 @@
 repeated on the copy, which then takes over. An open folder cannot be renamed, so a file names the live one.
 """
 
+import json
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,9 +20,12 @@ import qdrant_edge as edge
 
 from forage.disk import bytes_used, copy_keeping_holes, has_room
 from forage.errors import Code, ForageError
-from forage.stored import Stored
+from forage.precedence import Precedence
+from forage.stored import Stored, write_whole
 
 _POINTER = "current.json"
+# The log is cut back by whole segments, of 32 MB by default, and is read through at every opening.
+_LOG = {"segment_capacity": 2**20, "segment_queue_len": 0, "retain_closed": 1}
 # Its input closes however the parent ends. No thread of its own could notice, but SIGIO then ends it.
 _OPTIMISE = """
 import fcntl, os, select, sys, qdrant_edge
@@ -51,11 +56,20 @@ def closed() -> ForageError:
     return ForageError(Code.UNAVAILABLE, "The index has been deleted, or the server is stopping.")
 
 
+def _create(folder: Path, config: edge.EdgeConfig) -> edge.EdgeShard:
+    """The engine reads its log's options from this file, and has no parameter for them."""
+    edge.EdgeShard.create(str(folder), config).close()
+    file = folder / "edge_config.json"
+    write_whole(file, json.dumps(json.loads(file.read_bytes()) | {"wal_options": _LOG}))
+    shutil.rmtree(folder / "wal")
+    return edge.EdgeShard.load(str(folder))
+
+
 class Shard:
     """Any thread may read. One thread at a time writes and optimises."""
 
-    def __init__(self, root: Path, config: edge.EdgeConfig) -> None:
-        self._root = root
+    def __init__(self, root: Path, config: edge.EdgeConfig, precedence: Precedence) -> None:
+        self._root, self._precedence = root, precedence
         self._lock = threading.Lock()
         self._rebuild: _Rebuild | None = None
         self._shard: edge.EdgeShard | None
@@ -65,7 +79,7 @@ class Shard:
         else:
             root.mkdir(parents=True, exist_ok=True)
             self._folder = Path(tempfile.mkdtemp(prefix="shard-", dir=root))
-            self._shard = edge.EdgeShard.create(str(self._folder), config)
+            self._shard = _create(self._folder, config)
             self._shard.flush()
             self._point_at(self._folder)
         self._remove_other_folders()
@@ -83,12 +97,14 @@ class Shard:
             yield self._shard
 
     def update(self, operation: edge.UpdateOperation) -> None:
+        self._precedence.give_way()
         with self.reading() as shard:
             shard.update(operation)
         if self._rebuild:
             self._rebuild.missed.append(operation)
 
     def flush(self) -> None:
+        self._precedence.give_way()
         with self.reading() as shard:
             shard.flush()
 
@@ -120,14 +136,18 @@ class Shard:
         try:
             if rebuild.child.returncode:
                 raise OSError(f"Optimising {rebuild.folder} ended with status {rebuild.child.returncode}.")
+            self._let_searches_pass()
             optimised = edge.EdgeShard.load(str(rebuild.folder))
+            self._let_searches_pass()
             for operation in rebuild.missed:
+                self._precedence.give_way()
                 optimised.update(operation)
             optimised.flush()
             self._point_at(rebuild.folder)
             with self.reading() as old:
                 self._shard, self._folder = optimised, rebuild.folder
-                old.close()
+            self._let_searches_pass()
+            old.close()
         finally:
             self._remove_other_folders()
         return True
@@ -139,6 +159,11 @@ class Shard:
         with self.reading() as shard:
             self._shard = None
             shard.close()
+
+    def _let_searches_pass(self) -> None:
+        """So that none waits for both the opening and the closing. Those held up need time to start."""
+        time.sleep(0.1)
+        self._precedence.give_way()
 
     def _point_at(self, folder: Path) -> None:
         _Pointer(folder=folder.name).write(self._root / _POINTER)

@@ -7,8 +7,9 @@ from typing import Protocol
 
 from forage.catalog import Index
 from forage.errors import Code, ForageError
+from forage.precedence import Precedence
 from forage.settings import Settings
-from forage_retrieval.store.collection import Fence, Kind, Points
+from forage_retrieval.store.collection import Fence, Points
 from forage_retrieval.store.documents import DocumentStore
 from forage_retrieval.store.edge import Edge
 from forage_retrieval.store.ids import KnownIds
@@ -29,7 +30,9 @@ class Engine(Protocol):
     def open(self, store_id: str) -> None:
         """Create what is missing."""
 
-    def points(self, index: Index, kind: Kind, fence: Fence | None) -> Points: ...
+    def documents(self, index: Index, fence: Fence | None) -> Points: ...
+
+    def pictures(self, index: Index, fence: Fence | None) -> PictureStore: ...
 
     def erase(self, store_id: str) -> None: ...
 
@@ -44,9 +47,9 @@ class Stores:
         self._known_ids = lru_cache(_STORES_WITH_KNOWN_IDS)(lambda store_id: KnownIds())
 
     @classmethod
-    def chosen_by(cls, settings: Settings) -> "Stores":
+    def chosen_by(cls, settings: Settings, precedence: Precedence | None = None) -> "Stores":
         if not settings.qdrant_url:
-            return cls(Edge(settings.data / "indexes"))
+            return cls(Edge(settings.data / "indexes", precedence or Precedence()))
         # Its import takes about a second.
         from forage_retrieval.store.client import connect
         from forage_retrieval.store.cluster import Cluster
@@ -57,8 +60,8 @@ class Stores:
         """For one call or one write. It may remember what it has read, so the next one needs its own."""
         if index.store_id not in self._open:
             self._open_once(index)
-        documents, pictures = (self._engine.points(index, kind, fence) for kind in Kind)
-        return Store(DocumentStore(documents, self._known_ids(index.store_id)), PictureStore(pictures))
+        documents = DocumentStore(self._engine.documents(index, fence), self._known_ids(index.store_id))
+        return Store(documents, self._engine.pictures(index, fence))
 
     def erase(self, store_id: str) -> None:
         with self._opening:

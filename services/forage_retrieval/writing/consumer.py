@@ -34,7 +34,7 @@ _MOST_WORKERS = 4
 # Writes go before a rebuild, but for no longer than this at a stretch.
 _WRITING_SECONDS = 2
 # Each run copies the whole store, so runs grow rarer as it grows.
-_SHARE_TO_OPTIMISE = 0.25
+_SHARE_TO_OPTIMISE = 0.1
 
 
 class Consumer:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from statistics import fmean
 from typing import Any
 
@@ -15,6 +15,8 @@ from forage.encoder_client import EncoderClient
 from forage.errors import Code, ForageError
 from forage.image_sources import ImageSources
 from forage.lease import Lease
+from forage.logs import request_id
+from forage.precedence import Precedence
 from forage.tasks import Failure
 from forage.v1.encoder_pb2 import EncodedPicture
 from forage.vectors import Floats
@@ -32,7 +34,7 @@ from forage_retrieval.writing.drafts import Draft, Picture
 from forage_retrieval.writing.spaces import mean_picture, measure_picture_space, measure_text_space
 
 MAX_FIELDS = 1000
-_FETCHED_AT_ONCE = 16
+_FETCHED_AT_ONCE, _ENCODED_AT_ONCE = 16, 32
 # Of documents, for their mean length and their mean picture.
 _SAMPLE = 400
 # BM25 hardly notices a mean length that is off by less than this factor.
@@ -46,6 +48,7 @@ class Tools:
     encoder: EncoderClient
     query_encoder: EncoderClient
     images: ImageSources
+    precedence: Precedence
     judge: Judge = field(default_factory=Judge)
 
 
@@ -98,16 +101,19 @@ class Indexer:
 
     def _put(self, documents: dict[str, dict[str, Any]], merge: bool) -> list[Failure]:
         stored = self._store.documents.records(map(key_of, documents), self._contents)
+        image_field = self._index.settings.image_field
 
         def attempt(id: str) -> Draft | ForageError:
+            self._tools.precedence.give_way()
             try:
                 return self._draft(id, documents[id], stored.get(key_of(id)), merge)
             except ForageError as error:
                 return error
 
         # Threads, so that one stalled picture server does not hold up the others.
-        with ThreadPoolExecutor(_FETCHED_AT_ONCE) as pool:
-            attempts = dict(zip(documents, pool.map(attempt, documents), strict=True))
+        with _threads(_FETCHED_AT_ONCE) as pool:
+            pictured = {id: pool.submit(attempt, id) for id, d in documents.items() if d.get(image_field)}
+            attempts = {id: pictured[id].result() if id in pictured else attempt(id) for id in documents}
         errors = {id: error for id, error in attempts.items() if isinstance(error, ForageError)}
         drafts = [draft for draft in attempts.values() if isinstance(draft, Draft)]
         errors |= self._past_field_limit(drafts)
@@ -161,22 +167,14 @@ class Indexer:
         if not drafts:
             return
         tools = self._tools
-        readings = [reading for draft in drafts for reading in draft.readings_to_encode]
-        if readings and not self._contents.text_space:
+        if any(draft.readings_to_encode for draft in drafts) and not self._contents.text_space:
             name = self._index.settings.text_model or ""
             self._add_space(text_space=measure_text_space(name, tools.encoder, tools.query_encoder))
-        vectors = iter(
-            tools.encoder.texts(Index(self._index.definition, self._contents).text_model, readings)
-        )
-        terms = [bm25.terms_of(draft.texts, self._analyser) for draft in drafts]
-        if not self._contents.mean_length and any(terms):
-            self._publish(mean_length=fmean(len(held) for held in terms if held))
-        entries = [
-            self._entry(
-                draft, held, list(islice(vectors, len(draft.readings_to_encode))), pictures.get(draft.id)
-            )
-            for draft, held in zip(drafts, terms, strict=True)
-        ]
+        if not self._contents.mean_length:
+            lengths = [len(terms) for d in drafts if (terms := bm25.terms_of(d.texts, self._analyser))]
+            if lengths:
+                self._publish(mean_length=fmean(lengths))
+        entries = [self._entry(d, vectors, pictures.get(d.id)) for d, vectors in self._with_vectors(drafts)]
         self._announce([draft.id for draft in drafts])
         self._store.pictures.put(
             {id: {Part.THUMBNAIL: p.thumbnail, Part.PATCHES: p.patches} for id, p in pictures.items()}
@@ -186,9 +184,23 @@ class Indexer:
         )
         self._store.documents.upsert(entries, self._contents)
 
-    def _entry(
-        self, draft: Draft, terms: list[str], vectors: list[Floats], picture: EncodedPicture | None
-    ) -> Entry:
+    def _with_vectors(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[Floats]]]:
+        """The encoder works on the next drafts while the caller deals with these."""
+        model = Index(self._index.definition, self._contents).text_model
+
+        def encode(some: Sequence[Draft]) -> list[tuple[Draft, list[Floats]]]:
+            vectors = iter(self._tools.encoder.texts(model, [r for d in some for r in d.readings_to_encode]))
+            return [(draft, [*islice(vectors, len(draft.readings_to_encode))]) for draft in some]
+
+        # Only texts of one length share a batch there.
+        ordered = sorted(drafts, key=lambda draft: -sum(map(len, draft.readings_to_encode)))
+        calls = (ordered[at : at + _ENCODED_AT_ONCE] for at in range(0, len(ordered), _ENCODED_AT_ONCE))
+        with _threads(2) as pool:
+            yield from chain.from_iterable(pool.map(encode, calls))
+
+    def _entry(self, draft: Draft, vectors: list[Floats], picture: EncodedPicture | None) -> Entry:
+        self._tools.precedence.give_way()
+        terms = bm25.terms_of(draft.texts, self._analyser)
         record = draft.record(len(terms), vectors, picture)
         features = draft.kept_features or self._tools.judge.features(
             prose_of(draft.texts),
@@ -213,8 +225,7 @@ class Indexer:
     def _follow_mean_length(self) -> None:
         """Stored weights assume a mean length. Work them out anew when the documents have left it behind."""
         documents = self._store.documents
-        sample = documents.records(documents.keys((), _SAMPLE)).values()
-        lengths = [record.length for record in sample if record.length]
+        lengths = [length for length in documents.lengths(documents.keys((), _SAMPLE)) if length]
         assumed = self._contents.mean_length
         if not lengths or not assumed or 1 / _LENGTH_DRIFT < fmean(lengths) / assumed < _LENGTH_DRIFT:
             return
@@ -255,3 +266,8 @@ class Indexer:
         self._contents = self._contents.model_copy(update=changes)
         with self._lease.transaction() as pipe:
             Catalog(pipe).save_contents(self._index.store_id, self._contents)
+
+
+def _threads(count: int) -> ThreadPoolExecutor:
+    """Their calls and their lines in the log follow the same task as this thread's."""
+    return ThreadPoolExecutor(count, initializer=request_id.set, initargs=(request_id.get(),))
