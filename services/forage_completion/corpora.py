@@ -63,6 +63,10 @@ class Corpora:
                 return None
         return shelf.corpus
 
+    def at_hand(self, index: Index, key_filter: str) -> Corpus | None:
+        """As it was last read, which may be before some writes. The reading goes on."""
+        return self.current(index, key_filter, 0) or self._shelf(index, key_filter).corpus
+
     def prepare(self, index: Index, key_filter: str) -> None:
         """Begin the first reading, which alone takes long."""
         if not self._shelf(index, key_filter).corpus:

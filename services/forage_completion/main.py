@@ -20,6 +20,7 @@ from forage.trained.request import Role
 from forage.trained.suggester import TrainedSuggester
 from forage.v1 import completion_pb2, completion_pb2_grpc
 from forage.v1.encoder_pb2 import PURPOSE_INDEXING, PURPOSE_QUERY
+from forage.write_queue import WriteQueue
 from forage_completion.bank_builder import BankBuilder
 from forage_completion.completer import Completer
 from forage_completion.corpora import Corpora
@@ -57,7 +58,10 @@ def run(settings: Settings) -> None:
         Chosen(settings, redis, Role.COMPLETER, TrainedCompleter.load),
     )
     suggester = Suggester(holdings, retrieval, Chosen(settings, redis, Role.SUGGESTER, TrainedSuggester.load))
-    servicer = CompletionServicer(redis, retrieval, holdings, stores.corpora, completer, suggester, counter)
+    queue = WriteQueue(redis, settings.queue_bytes)
+    servicer = CompletionServicer(
+        redis, queue, retrieval, holdings, stores.corpora, completer, suggester, counter
+    )
     Upkeep(redis, catalog, stores, holdings, counter).start()
     serve(
         Service.COMPLETION,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import grpc
 from redis import Redis
 
-from forage.catalog import Catalog
+from forage.catalog import Catalog, Index
 from forage.errors import Code, ForageError
 from forage.queries.versions import read_versions
 from forage.retrieval_client import RetrievalClient
@@ -17,8 +17,10 @@ from forage.v1 import completion_pb2 as pb
 from forage.v1.common_pb2 import Scope, State, StateVector
 from forage.v1.completion_pb2_grpc import CompletionServiceServicer
 from forage.v1.retrieval_pb2 import Include, SearchRequest
+from forage.write_queue import WriteQueue
 from forage_completion.completer import Completer, Scene
 from forage_completion.corpora import Corpora
+from forage_completion.corpus import Corpus
 from forage_completion.counting import Counter
 from forage_completion.holdings import Holdings
 from forage_completion.spelling import corrected
@@ -32,6 +34,7 @@ class CompletionServicer(CompletionServiceServicer):
     def __init__(
         self,
         redis: Redis,
+        queue: WriteQueue,
         retrieval: RetrievalClient,
         holdings: Holdings,
         corpora: Corpora,
@@ -41,7 +44,7 @@ class CompletionServicer(CompletionServiceServicer):
     ) -> None:
         self._redis, self._catalog, self._retrieval = redis, Catalog(redis), retrieval
         self._holdings, self._corpora, self._counter = holdings, corpora, counter
-        self._completer, self._suggester = completer, suggester
+        self._completer, self._suggester, self._queue = completer, suggester, queue
 
     def Complete(self, request: pb.CompleteRequest, context: grpc.ServicerContext) -> pb.CompleteResponse:
         if len(request.prefix) > MAX_CHARACTERS:
@@ -82,13 +85,15 @@ class CompletionServicer(CompletionServiceServicer):
 
     def Correct(self, request: pb.CorrectRequest, context: grpc.ServicerContext) -> pb.CorrectResponse:
         deadline, index = time.monotonic() + _CORRECT_SECONDS, self._catalog.get(request.scope.index)
-        if not (corpus := self._corpora.current(index, request.scope.key_filter, _CORPUS_SECONDS)):
+        if not (corpus := self._corpus(index, request.scope.key_filter)):
             return pb.CorrectResponse()
         blocklist = self._holdings.of(index.uid).blocklist(read_versions(self._redis, index.uid))
         scope = Scope(index=index.name, key_filter=request.scope.key_filter)
 
         def may_replace(typed: str, meant: str) -> bool:
-            return meant not in blocklist and self._is_absent(typed, scope, deadline)
+            if meant in blocklist or self._hits(typed, scope, deadline) != 0:
+                return False
+            return corpus.revision >= index.contents.revision or bool(self._hits(meant, scope, deadline))
 
         mended = corrected(request.q, dictionary(index.settings.language), corpus, may_replace)
         return pb.CorrectResponse(corrected=mended or "")
@@ -101,11 +106,18 @@ class CompletionServicer(CompletionServiceServicer):
         self._holdings.of(uid).live(read_versions(self._redis, uid), "", urgent=True)
         return pb.ForgetVisitorResponse()
 
-    def _is_absent(self, word: str, scope: Scope, deadline: float) -> bool:
+    def _corpus(self, index: Index, key_filter: str) -> Corpus | None:
+        """While writes keep coming, every search would wait for the last of them to be read."""
+        corpus = self._corpora.at_hand(index, key_filter)
+        if corpus and (corpus.revision >= index.contents.revision or index.uid in self._queue.backlog()):
+            return corpus
+        return self._corpora.current(index, key_filter, _CORPUS_SECONDS)
+
+    def _hits(self, word: str, scope: Scope, deadline: float) -> int | None:
         """Retrieval has the last word: it knows stems, hidden fields, and what a full corpus left unread."""
         state = State(vectors=[StateVector(phrase=word, weight=1, turns=[1])])
         try:
             request = SearchRequest(scope=scope, state=state, cutoff=True)
-            return not self._retrieval.search(request, seconds=deadline - time.monotonic()).total
+            return self._retrieval.search(request, seconds=deadline - time.monotonic()).total
         except ForageError:
-            return False
+            return None

@@ -2,6 +2,10 @@
 
 import pytest
 
+from forage.services import Service
+from forage.v1.common_pb2 import Scope
+from forage.v1.completion_pb2 import CorrectRequest
+from forage.v1.completion_pb2_grpc import CompletionServiceStub
 from tests.api import Index, ids, marked, ok
 from tests.samples import shop
 
@@ -50,6 +54,19 @@ def test_a_word_is_left_alone_as_soon_as_it_is_indexed_even_in_a_hidden_field(in
     index.add([{"id": "new", "title": "mug", "maker": "Kettel"}])
     answer = index.search("kettel")
     assert (answer["corrected_q"], ids(answer)[0]) == (None, "new")
+
+
+def test_while_writes_wait_typos_are_mended_but_never_to_a_deleted_word(stack, index):
+    index.add([{"id": title, "title": title} for title in ("kettle", "sofa")])
+    assert index.search("kettel")["corrected_q"] == "kettle"
+    index.delete(ids=["kettle"])
+    completion = CompletionServiceStub(stack.channel(Service.COMPLETION))
+    with stack.frozen("encoder"):
+        ok(index.client.post(f"{index.path}/documents", json=[{"id": "waiting", "title": "lamp"}]))
+        mended = completion.Correct(
+            CorrectRequest(scope=Scope(index=index.name), q="kettel osfa"), timeout=10
+        )
+    assert mended.corrected == "kettel sofa"
 
 
 def test_a_search_goes_on_without_the_service(stack, goods):
