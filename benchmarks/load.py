@@ -2,7 +2,7 @@
 
 import http.client
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -27,6 +27,11 @@ class Timed:
     answers: list[Any]
     seconds: float
 
+    def __add__(self, later: "Timed") -> "Timed":
+        return Timed(
+            self.milliseconds + later.milliseconds, self.answers + later.answers, self.seconds + later.seconds
+        )
+
     @property
     def p50(self) -> float:
         return float(np.percentile(self.milliseconds, 50))
@@ -47,6 +52,18 @@ def send(requests: Iterable[Request], clients: int = 1) -> Timed:
         done = [one for taken in pool.map(list, (_client(waiting) for _ in range(clients))) for one in taken]
     seconds = time.perf_counter() - started
     return Timed([ms for ms, _ in done], [orjson.loads(answer) for _, answer in done], seconds)
+
+
+def in_turns(
+    requests: Mapping[str, Sequence[Request]], clients: int = 1, rounds: int = 4
+) -> dict[str, Timed]:
+    """A part of each list at a time, so that a slow minute of the machine falls on all alike."""
+    timed = dict.fromkeys(requests, Timed([], [], 0))
+    for number in range(rounds):
+        for name, listed in requests.items():
+            start, end = (len(listed) * edge // rounds for edge in (number, number + 1))
+            timed[name] += send(listed[start:end], clients)
+    return timed
 
 
 def _client(waiting: Iterator[Request]) -> Iterator[tuple[float, bytes]]:

@@ -16,6 +16,8 @@ from pathlib import Path
 
 import httpx
 
+from forage.rpc.channels import channel
+from forage.settings import Settings
 from forage_cli.runtime import read_runtime
 
 FORAGE = [sys.executable, "-m", "forage_cli"]
@@ -106,6 +108,10 @@ class Stack:
 
     def pid(self, name):
         return eventually(lambda: self.runtime.pids.get(name))
+
+    def channel(self, service):
+        address = f"127.0.0.1:{self.runtime.ports[service]}"
+        return channel(Settings(**{f"{service}_address": address}), service)
 
     def metrics_port(self, service):
         return self.runtime.metrics_ports[service]

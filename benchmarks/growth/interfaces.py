@@ -14,10 +14,8 @@ from typing import Any
 import orjson
 
 from forage.redis_client import connect
-from forage.rpc.channels import channel
 from forage.services import Service
 from forage.sessions import Query, Sessions
-from forage.settings import Settings
 from tests.api import ok
 from tests.stack import Stack, environment
 
@@ -66,7 +64,7 @@ class Interfaces:
         self.command_status = scratch / "status"
         runtime = stack.runtime
         self._sessions = Sessions(connect(runtime.redis_urls["session-redis"]), seconds=1)
-        self._stubs = {s: _stub(s, runtime.ports[s]) for s in Service if s is not Service.GATEWAY}
+        self._stubs = {s: _stub(s, stack) for s in Service if s is not Service.GATEWAY}
 
     def rest(self, path: str, body: Any = None, method: str = "POST") -> Call:
         """A call that is answered with a task ends when the task does."""
@@ -120,6 +118,6 @@ class Interfaces:
         return task
 
 
-def _stub(service: Service, port: int) -> Any:
+def _stub(service: Service, stack: Stack) -> Any:
     stub = getattr(import_module(f"forage.v1.{service}_pb2_grpc"), f"{service.title()}ServiceStub")
-    return stub(channel(Settings(**{f"{service}_address": f"127.0.0.1:{port}"}), service))
+    return stub(stack.channel(service))

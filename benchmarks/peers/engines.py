@@ -132,12 +132,6 @@ class Meilisearch(_Peer):
 
 
 @contextmanager
-def forage(folder: Path, peers: Path) -> Iterator[Engine]:
-    with Stack(folder) as stack:
-        yield Forage(stack)
-
-
-@contextmanager
 def txtai(folder: Path, peers: Path) -> Iterator[Engine]:
     env = {"CONFIG": str(_SERVERS / "txtai.yaml"), "EXTENSIONS": "txtai_composed.Composed"}
     with _serving(_uvicorn(peers, "txtai.api:app"), folder, env) as started:
@@ -196,4 +190,4 @@ def _serving(command: Sequence[str], folder: Path, env: Json) -> Iterator[tuple[
             process.terminate()
 
 
-ENGINES = {"Forage": forage, "txtai": txtai, "DIY": diy, "Meilisearch": meilisearch}
+PEERS = {"txtai": txtai, "DIY": diy, "Meilisearch": meilisearch}

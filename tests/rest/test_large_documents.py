@@ -6,7 +6,6 @@ import pytest
 
 from forage.encoder_client import EncoderClient
 from forage.retrieval_client import RetrievalClient
-from forage.rpc.channels import channel
 from forage.services import Service
 from forage.settings import MEGABYTE, Settings
 from forage.v1.common_pb2 import Scope
@@ -27,10 +26,6 @@ def scans(stack):
         yield index
 
 
-def channel_to(stack, service):
-    return channel(Settings(**{f"{service}_address": f"127.0.0.1:{stack.runtime.ports[service]}"}), service)
-
-
 def test_a_page_that_is_too_large_says_what_to_do_and_that_helps(scans):
     refused = scans.post("search", q="deed")
     assert refusal(refused) == (400, "answer_too_large")
@@ -39,7 +34,7 @@ def test_a_page_that_is_too_large_says_what_to_do_and_that_helps(scans):
 
 
 def test_the_other_services_read_them_in_parts(stack, scans):
-    retrieval = RetrievalClient(channel_to(stack, Service.RETRIEVAL))
+    retrieval = RetrievalClient(stack.channel(Service.RETRIEVAL))
     scope, whole = Scope(index=scans.name), Include(document=True)
     assert [document.id for document in retrieval.documents(scope, IDS, whole)] == IDS
     assert sorted(document.id for document in retrieval.stream(scope, whole)) == IDS
@@ -48,7 +43,7 @@ def test_the_other_services_read_them_in_parts(stack, scans):
 def test_pictures_are_encoded_in_parts(stack):
     """As when a write names a dozen camera files by their URLs."""
     files = [base64.b64decode(encoded(shape("circle", colour))) for colour in ("red", "blue")]
-    encoder = EncoderClient(channel_to(stack, Service.ENCODER), PURPOSE_INDEXING)
+    encoder = EncoderClient(stack.channel(Service.ENCODER), PURPOSE_INDEXING)
     model = Model(name=Settings().picture_model)
     heavy = encoder.pictures(model, [file + bytes(65 * MEGABYTE) for file in files])
     assert [picture.thumbnail for picture in heavy] == [p.thumbnail for p in encoder.pictures(model, files)]
