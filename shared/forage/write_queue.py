@@ -25,7 +25,7 @@ from forage.tasks import Failure, Kind, Status, Tasks, new_task_id
 _BYTES = "forage:queue-bytes"
 _WAKE = "forage:queue-wake"
 _COPIED = "forage:queue-copied"
-_WRITE_BYTES, _WRITE_ITEMS = 1_000_000, 128
+_WRITE_BYTES, _WRITE_ITEMS = 1_000_000, 512
 # Large photographs come several to a write all the same, or they would be read one at a time.
 _LARGE_WRITE_BYTES, _LARGE_WRITE_ITEMS = 16_000_000, 4
 # Of one index. Each may have a task, which takes more memory than a small write's own bytes.

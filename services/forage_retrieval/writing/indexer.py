@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -174,7 +174,25 @@ class Indexer:
             lengths = [len(terms) for d in drafts if (terms := bm25.terms_of(d.texts, self._analyser))]
             if lengths:
                 self._publish(mean_length=fmean(lengths))
-        entries = [self._entry(d, vectors, pictures.get(d.id)) for d, vectors in self._with_vectors(drafts)]
+        for encoded in self._with_vectors(drafts):
+            self._store_all(encoded, {d.id: pictures[d.id] for d in encoded if d.id in pictures})
+
+    def _with_vectors(self, drafts: Sequence[Draft]) -> Iterator[dict[Draft, list[Floats]]]:
+        """A few at a time. The encoder works on the next while the caller stores these."""
+        model = Index(self._index.definition, self._contents).text_model
+
+        def encode(some: Sequence[Draft]) -> dict[Draft, list[Floats]]:
+            vectors = iter(self._tools.encoder.texts(model, [r for d in some for r in d.readings_to_encode]))
+            return {draft: [*islice(vectors, len(draft.readings_to_encode))] for draft in some}
+
+        # Only texts of one length share a batch there.
+        ordered = sorted(drafts, key=lambda draft: -sum(map(len, draft.readings_to_encode)))
+        calls = (ordered[at : at + _ENCODED_AT_ONCE] for at in range(0, len(ordered), _ENCODED_AT_ONCE))
+        with _threads(2) as pool:
+            yield from pool.map(encode, calls)
+
+    def _store_all(self, drafts: dict[Draft, list[Floats]], pictures: dict[str, EncodedPicture]) -> None:
+        entries = [self._entry(draft, vectors, pictures.get(draft.id)) for draft, vectors in drafts.items()]
         self._announce([draft.id for draft in drafts])
         self._store.pictures.put(
             {id: {Part.THUMBNAIL: p.thumbnail, Part.PATCHES: p.patches} for id, p in pictures.items()}
@@ -183,20 +201,6 @@ class Indexer:
             key_of(d.id) for d in drafts if d.old and d.old.picture_size and not d.picture
         )
         self._store.documents.upsert(entries, self._contents)
-
-    def _with_vectors(self, drafts: Sequence[Draft]) -> Iterator[tuple[Draft, list[Floats]]]:
-        """The encoder works on the next drafts while the caller deals with these."""
-        model = Index(self._index.definition, self._contents).text_model
-
-        def encode(some: Sequence[Draft]) -> list[tuple[Draft, list[Floats]]]:
-            vectors = iter(self._tools.encoder.texts(model, [r for d in some for r in d.readings_to_encode]))
-            return [(draft, [*islice(vectors, len(draft.readings_to_encode))]) for draft in some]
-
-        # Only texts of one length share a batch there.
-        ordered = sorted(drafts, key=lambda draft: -sum(map(len, draft.readings_to_encode)))
-        calls = (ordered[at : at + _ENCODED_AT_ONCE] for at in range(0, len(ordered), _ENCODED_AT_ONCE))
-        with _threads(2) as pool:
-            yield from chain.from_iterable(pool.map(encode, calls))
 
     def _entry(self, draft: Draft, vectors: list[Floats], picture: EncodedPicture | None) -> Entry:
         self._tools.precedence.give_way()
