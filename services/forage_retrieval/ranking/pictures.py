@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from forage.catalog import PictureSpace
-from forage.hilbert.measurement import cells_in, on_best_patches, resemblance
+from forage.hilbert.measurement import Cells, cells_in, on_best_patches, resemblance
 from forage.hilbert.state import shares, wanted_in_pictures
 from forage.patch_map import PatchMap
 from forage.v1.common_pb2 import State, StateVector
@@ -100,9 +100,8 @@ class PictureRanker:
         cells = [self._cells(vector) for vector in examples]
 
         def on_patches(maps: Sequence[PatchMap]) -> Floats:
-            return np.array(
-                [[0 if c is None else resemblance(c, m) for c in cells] for m in maps], np.float32
-            )
+            absent = np.zeros(len(maps), np.float32)
+            return np.stack([resemblance(some, maps) if some else absent for some in cells], axis=1)
 
         parts += self._rescored(
             keys, total(parts, len(keys)), examples, _PATCHES_FOR_EXAMPLES * weights, on_patches
@@ -132,7 +131,7 @@ class PictureRanker:
         values[[places[key] for key in stored]] = measured
         return [Part("patches", v.turns, column) for v, column in zip(vectors, values.T, strict=True)]
 
-    def _cells(self, example: StateVector) -> Floats | None:
+    def _cells(self, example: StateVector) -> Cells | None:
         patches = patches_of(example, self._store)
         return cells_in(patches, example.box if example.region else None) if patches else None
 

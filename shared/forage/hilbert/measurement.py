@@ -1,5 +1,8 @@
 """How a picture's patches answer a state vector or an example."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from forage.patch_map import PatchMap
@@ -19,8 +22,15 @@ def on_best_patches(similarities: Floats) -> Floats:
     return np.asarray((attention * similarities).sum(axis=-1) / attention.sum(axis=-1), np.float32)
 
 
-def cells_in(patches: PatchMap, box: Box | None) -> Floats:
-    """The vectors of up to 7 by 7 cells, spread evenly over the box or else the whole picture."""
+class Cells(NamedTuple):
+    """Their vectors are `mixes @ basis`. The basis has fewer rows, so it is what meets other pictures."""
+
+    mixes: Floats
+    basis: Floats
+
+
+def cells_in(patches: PatchMap, box: Box | None) -> Cells:
+    """Up to 7 by 7 cells, spread evenly over the box or else the whole picture."""
     box = box or Box(x1=1, y1=1)
     steps = (np.arange(_CELLS_A_SIDE) + 0.5) / _CELLS_A_SIDE
 
@@ -28,14 +38,18 @@ def cells_in(patches: PatchMap, box: Box | None) -> Floats:
         return np.unique(((low + (high - low) * steps) * patches.side).astype(int).clip(max=patches.side - 1))
 
     chosen = (places(box.y0, box.y1)[:, None] * patches.side + places(box.x0, box.x1)).ravel()
-    cells: Floats = (patches.coordinates[chosen] * patches.scales) @ patches.basis.astype(np.float32)
-    return cells
+    return Cells(patches.coordinates[chosen] * patches.scales, patches.basis.astype(np.float32))
 
 
 def direction_of_region(patches: PatchMap, box: Box) -> Floats:
-    return unit(cells_in(patches, box).mean(axis=0))
+    cells = cells_in(patches, box)
+    return unit(cells.mixes.mean(axis=0) @ cells.basis)
 
 
-def resemblance(cells: Floats, patches: PatchMap) -> float:
-    """Each of an example's cells on its best cell of the picture, averaged."""
-    return float(patches.similarities(cells).max(axis=(1, 2)).mean())
+def resemblance(cells: Cells, maps: Sequence[PatchMap]) -> Floats:
+    """For each picture: each of an example's cells on its best cell there, averaged."""
+    best = []
+    for patches in maps:
+        along_basis = cells.mixes @ (cells.basis @ patches.basis.astype(np.float32).T * patches.scales)
+        best.append((along_basis @ patches.coordinates.astype(np.float32).T).max(axis=1))
+    return np.asarray(np.mean(best, axis=1), np.float32)
