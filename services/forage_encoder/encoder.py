@@ -17,7 +17,7 @@ from forage.settings import MEGABYTE
 from forage.vectors import pack
 from forage_encoder.picture_model import PictureModel
 from forage_encoder.scheduler import Scheduler
-from forage_encoder.shelf import Shelf, Wanted
+from forage_encoder.shelf import Shelf, Wanted, steps_at_once
 from forage_encoder.text_models import batches
 
 _CACHED_TEXTS = 4096
@@ -67,6 +67,8 @@ class Encoder:
     def __init__(self, shelf: Shelf, scheduler: Scheduler) -> None:
         self._shelf = shelf
         self._scheduler = scheduler
+        # More at once would be no faster, and the runtime keeps the memory of its busiest moment.
+        self._examples = threading.Semaphore(steps_at_once(shelf.threads))
         self._lock = threading.Lock()
         self._texts: LRUCache[Hashable, bytes] = LRUCache(_CACHED_TEXTS)
         self._pictures: LRUCache[Hashable, EncodedPicture] = LRUCache(
@@ -110,7 +112,8 @@ class Encoder:
                 if key in self._pictures:
                     return self._pictures[key]
             _PICTURE_CACHE.misses.inc()
-            picture = _encode_picture(model, file, options)
+            with self._examples:
+                picture = _encode_picture(model, file, options)
             with self._lock:
                 self._pictures[key] = picture
             return picture

@@ -31,6 +31,12 @@ from forage_cli.terminal import say
 _FORAGE = (sys.executable, "-P", "-m", "forage_cli")
 # NumPy's work here is small, and idle BLAS threads spin on the cores that the encoder needs.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# By default glibc gives each thread a heap, and returns a search's buffers only to fetch them for the next.
+_MALLOC = {
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": str(2**21),
+    "MALLOC_TRIM_THRESHOLD_": str(2**23),
+}
 
 
 def serve(settings: Settings, folder: Path | None = None, searches: Sequence[str] = ()) -> None:
@@ -115,7 +121,12 @@ def _describe(settings: Settings, servers: list[PrivateRedis]) -> runtime.Runtim
 
 def _environment(chosen: Mapping[str, object]) -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if name != "FORAGE_URL"}
-    return inherited | _ONE_THREAD | {variable(setting): str(value) for setting, value in chosen.items()}
+    return (
+        _MALLOC
+        | inherited
+        | _ONE_THREAD
+        | {variable(setting): str(value) for setting, value in chosen.items()}
+    )
 
 
 def _start(supervisor: Supervisor, settings: Settings, servers: list[PrivateRedis], url: str) -> None:
