@@ -19,6 +19,8 @@ embeddings:
     photos:
       method: sentence-transformers
       path: google/siglip2-base-patch16-224
+      # As SigLIP was trained. Without the padding its phrases find little.
+      encodeargs: {processing_kwargs: {text: {padding: max_length, max_length: 64, truncation: true}}}
       columns: {text: none, object: object}
 similarity:
   path: cross-encoder/ms-marco-MiniLM-L6-v2
