@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 import qdrant_edge as edge
@@ -6,6 +8,8 @@ from forage.errors import ForageError
 from forage.precedence import Precedence
 from forage_retrieval.store.edge import Edge
 from forage_retrieval.store.shard import Shard
+from forage_retrieval.store.stores import Stores
+from tests.retrieval.goods import Goods, entry
 from tests.stack import eventually
 
 CONFIG = edge.EdgeConfig(
@@ -52,6 +56,27 @@ def test_a_stop_while_optimising_keeps_the_old_folder(tmp_path):
     shard.close()
     assert held(Shard(tmp_path, CONFIG, Precedence()))[0] == list(range(501))
     assert len(list(tmp_path.glob("shard-*"))) == 1
+
+
+def test_a_stop_just_before_the_swap_keeps_the_index(tmp_path, monkeypatch):
+    shard = Shard(tmp_path, CONFIG, Precedence())
+    upsert(shard, range(500))
+    shard.start_optimising()
+    stop = cache(shard.close)
+    monkeypatch.setattr(shard, "_let_searches_pass", stop)
+    with pytest.raises(ForageError, match="stopping"):
+        eventually(shard.finish_optimising)
+    assert held(Shard(tmp_path, CONFIG, Precedence()))[0] == list(range(500))
+
+
+def test_a_store_that_has_lost_its_pictures_is_refused(tmp_path):
+    stores = Stores(Edge(tmp_path, Precedence()))
+    goods = Goods(stores)
+    goods.put(entry("a", picture=[1, 0]))
+    stores.close()
+    (tmp_path / goods.index.uid / "pictures.sqlite").unlink()
+    with pytest.raises(ForageError, match="are missing"):
+        Stores(Edge(tmp_path, Precedence())).of(goods.index)
 
 
 def test_a_newer_format_is_refused(tmp_path):

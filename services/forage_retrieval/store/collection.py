@@ -78,7 +78,7 @@ class Points(Protocol):
         """In order, each with its point's key. A point with several numbers may come several times."""
 
     def query(self, name: str, vector: Floats | Sparse, where: Where, limit: int) -> Sequence[Scored]:
-        """By dot product. Each dimension of a sparse vector is weighted by its IDF among all live points."""
+        """By dot product. Each dimension of a sparse vector is weighted by its IDF among all points."""
 
     def idf(self, dimensions: Sequence[int]) -> list[float]:
         """Of those that some point has."""

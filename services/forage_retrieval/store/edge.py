@@ -39,8 +39,10 @@ _CONFIG = edge.EdgeConfig(
     sparse_vectors={WEIGHTS: _TERMS, PRESENCE: _TERMS},
     # Every field is indexed, and links for each would treble the building. ACORN serves any filter instead.
     hnsw_config=edge.HnswIndexConfig(16, 100, _SCANNED_KILOBYTES, payload_m=0, memory=_MAPPED),
-    # Each segment's graph would be searched to the full depth.
-    optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, max_segment_size=50_000_000),
+    # One segment, for each one's graph is searched to the full depth. Runs are rare, so each should vacuum.
+    optimizers=edge.EdgeOptimizersConfig(
+        deleted_threshold=0.05, default_segment_number=1, max_segment_size=50_000_000
+    ),
     max_search_threads=1,
 )
 _ACORN = edge.SearchParams(acorn=edge.AcornSearchParams(enable=True))
@@ -87,7 +89,8 @@ class Edge:
             raise ForageError(Code.UNAVAILABLE, f"Another retrieval service has {root} open.") from None
 
     def holds(self, store_id: str) -> bool:
-        return Shard.exists(self._root / store_id / _DOCUMENTS)
+        folder = self._root / store_id
+        return Shard.exists(folder / _DOCUMENTS) and (folder / _PICTURES).exists()
 
     def open(self, store_id: str) -> None:
         folder = self._root / store_id

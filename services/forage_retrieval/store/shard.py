@@ -74,7 +74,7 @@ class Shard:
         self._rebuild: _Rebuild | None = None
         self._shard: edge.EdgeShard | None
         if self.exists(root):
-            self._folder = root / _Pointer.load((root / _POINTER).read_bytes()).folder
+            self._folder = self._pointed_at()
             self._shard = edge.EdgeShard.load(str(self._folder))
         else:
             root.mkdir(parents=True, exist_ok=True)
@@ -143,9 +143,13 @@ class Shard:
                 self._precedence.give_way()
                 optimised.update(operation)
             optimised.flush()
-            self._point_at(rebuild.folder)
             with self.reading() as old:
-                self._shard, self._folder = optimised, rebuild.folder
+                try:
+                    self._point_at(rebuild.folder)
+                finally:
+                    # Whatever has failed, writes must go where the next start will look.
+                    if self._pointed_at() == rebuild.folder:
+                        self._shard, self._folder = optimised, rebuild.folder
             self._let_searches_pass()
             old.close()
         finally:
@@ -164,6 +168,9 @@ class Shard:
         """So that none waits for both the opening and the closing. Those held up need time to start."""
         time.sleep(0.1)
         self._precedence.give_way()
+
+    def _pointed_at(self) -> Path:
+        return self._root / _Pointer.load((self._root / _POINTER).read_bytes()).folder
 
     def _point_at(self, folder: Path) -> None:
         _Pointer(folder=folder.name).write(self._root / _POINTER)
