@@ -5,8 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Under a stream of queries that never lets up, indexing still gets its turn.
-_LONGEST_WAIT_SECONDS, _TURN_SECONDS = 0.4, 0.1
+# Each second of work earns this many of waiting, so that indexing keeps a fifth of the time under any load.
+_WAITING_EARNED = 4
+_LONGEST_WAIT_SECONDS = 0.4
+
+
+class _Patience(threading.local):
+    seconds = _LONGEST_WAIT_SECONDS
+    resumed = 0.0
 
 
 class Precedence:
@@ -15,7 +21,7 @@ class Precedence:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._queries = 0
-        self._turn_ends = 0.0
+        self._patience = _Patience()
 
     @contextmanager
     def query(self) -> Iterator[None]:
@@ -26,11 +32,15 @@ class Precedence:
             self._count(-1)
 
     def give_way(self) -> None:
-        """Wait until no query is running."""
-        if self._queries and time.monotonic() > self._turn_ends:
-            with self._changed:
-                if not self._changed.wait_for(lambda: not self._queries, _LONGEST_WAIT_SECONDS):
-                    self._turn_ends = time.monotonic() + _TURN_SECONDS
+        """Wait until no query is running, or this thread's patience is spent."""
+        if not self._queries:
+            return
+        own, started = self._patience, time.monotonic()
+        allowed = min(own.seconds + _WAITING_EARNED * (started - own.resumed), _LONGEST_WAIT_SECONDS)
+        with self._changed:
+            self._changed.wait_for(lambda: not self._queries, allowed)
+        own.resumed = time.monotonic()
+        own.seconds = allowed - (own.resumed - started)
 
     def _count(self, change: int) -> None:
         with self._changed:

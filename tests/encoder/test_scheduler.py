@@ -42,6 +42,16 @@ def test_a_query_that_never_ends_does_not_stop_indexing():
     assert scheduler.run(index_meanwhile, [None], query=True, wanted=always) == [["1"]]
 
 
+def test_indexing_keeps_going_under_queries_that_leave_only_brief_gaps():
+    scheduler, queries = Scheduler(threads=1), 0
+    with ThreadPoolExecutor() as pool:
+        indexing = pool.submit(scheduler.run, time.sleep, [0.001] * 100, query=False, wanted=always)
+        while not indexing.done():
+            scheduler.run(time.sleep, [0.2], query=True, wanted=always)
+            queries += 1
+    assert queries < 30
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a thread has no niceness of its own")
 def test_only_indexing_runs_at_a_low_priority():
     scheduler, own = Scheduler(threads=1), os.nice(0)
