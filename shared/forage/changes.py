@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import orjson
 from redis import Redis
 
-# Writes. A follower that falls further behind reads the whole index again.
+# Writes, or parts of them. A follower that falls further behind reads the whole index again.
 _KEPT = 2000
 _READ_AT_ONCE = 16
 

@@ -98,8 +98,10 @@ def test_vectors_of_other_weights_are_never_mixed_in(stack, index, tmp_path):
     stack.start()
 
     assert ok(index.post("search", q="kettle"))["degraded"] == ["encoder"]
-    task = index.write([{"id": "new", "title": "teapot"}])
+    task = index.write([{"id": "new", "price": 5}, {"id": "new", "title": "teapot"}])
     assert (task["status"], task["error"]["code"]) == ("failed", "model_mismatch")
+    # What the write stored before it failed is counted.
+    assert ok(stack.client.get(index.path))["documents"] == len(shop()) + 1
 
     index.finished(stack.client.patch(index.path, json={"text_model": str(model)}))
     assert ids(index.add([{"id": "new", "title": "teapot"}]).search("teapot"))[0] == "new"

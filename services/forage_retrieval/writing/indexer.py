@@ -57,6 +57,8 @@ class Indexer:
         self._index, self._store, self._tools, self._lease = index, store, tools, lease
         self._contents = index.contents
         self._analyser = analyser_of(index)
+        # Documents stored or deleted so far.
+        self._changed = 0
 
     def apply(self, write: Write) -> Outcome:
         """The write is on disk and searchable when this returns."""
@@ -64,26 +66,36 @@ class Indexer:
         if (contents.text_space or contents.picture_space) and not self._store.documents.keys((), 1):
             # With nothing stored, the settings' models are free to take over.
             self._publish(text_space=None, picture_space=None, mean_length=None, era=contents.era + 1)
+        try:
+            outcome = self._carry_out(write)
+        except ForageError:
+            # It may wait long for the encoder. Totals, and backups, must not wait with it for what it stored.
+            if self._changed:
+                self._conclude()
+            raise
+        if write.ends_task:
+            self._follow_mean_length()
+        self._conclude()
+        return outcome
+
+    def _conclude(self) -> None:
+        self._store.documents.flush()
+        self._publish_totals(self._changed)
+
+    def _carry_out(self, write: Write) -> Outcome:
         items = write.items()
         match write.action:
             case Action.REPLACE | Action.MERGE:
-                failed = [
-                    f for run in self._runs(items) for f in self._put(run, write.action is Action.MERGE)
-                ]
-                outcome = Outcome(len(items), failed)
+                merge = write.action is Action.MERGE
+                return Outcome(len(items), [f for run in self._runs(items) for f in self._put(run, merge)])
             case Action.DELETE:
                 self._delete([key_of(id) for id in items])
-                outcome = Outcome(len(items))
+                return Outcome(len(items))
             case Action.DELETE_MATCHING:
                 image_field = self._index.settings.image_field
                 matching = spelt_out(filters.parse(items[0]), self._store.documents, image_field)
                 batches = self._store.documents.batches([matching], 10_000)
-                outcome = Outcome(1, result={"deleted": sum(map(self._delete, batches))})
-        if write.ends_task:
-            self._follow_mean_length()
-        self._store.documents.flush()
-        self._publish_totals(outcome.result["deleted"] if outcome.result else outcome.done)
-        return outcome
+                return Outcome(1, result={"deleted": sum(map(self._delete, batches))})
 
     def _runs(self, documents: Sequence[dict[str, Any]]) -> Iterator[dict[str, dict[str, Any]]]:
         """Runs with no id twice, so that a later document sees the earlier one; and few pictures at once."""
@@ -223,6 +235,7 @@ class Indexer:
         return len(keys)
 
     def _announce(self, ids: Sequence[str]) -> None:
+        self._changed += len(ids)
         with self._lease.transaction() as pipe:
             Changes(pipe).announce(self._index.uid, self._contents.revision + 1, ids)
 
