@@ -116,6 +116,20 @@ def test_a_large_store_counts_and_weighs_by_the_engines_tallies(tmp_path, monkey
     stores.close()
 
 
+def test_a_filter_binds_the_nearest_of_an_optimised_store(tmp_path):
+    stores, rows = Stores(Edge(tmp_path, Precedence())), np.random.default_rng(0).normal(size=(1000, 1, 3000))
+    goods = Goods(stores, TEXT_SPACE.model_copy(update={"width": 3000}))
+    goods.put(*(entry(str(n), rows=row, half=n % 2) for n, row in enumerate(rows)))
+    goods.documents.shard.start_optimising()
+    eventually(goods.documents.shard.finish_optimising)
+
+    where = [filters.parse("half = 0"), Among([key_of("0")], negated=True)]
+    found = goods.documents.nearest(TEXT, np.float32(rows[0]), where, 20)
+    expected = sorted(range(2, 1000, 2), key=lambda n: -rows[n, 0] @ rows[0, 0])[:20]
+    assert found.keys.tolist() == [key_of(str(n)) for n in expected]
+    stores.close()
+
+
 def test_facets_stay_exact_with_many_values_and_several_segments(tmp_path):
     """Edge is not asked for exact counts, and would sample if it were given a limit."""
     stores, chance = Stores(Edge(tmp_path, Precedence())), random.Random(0)

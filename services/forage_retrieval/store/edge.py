@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,7 +25,7 @@ from forage_retrieval.store.collection import (
     Scored,
     Sparse,
 )
-from forage_retrieval.store.conditions import Dialect, Where
+from forage_retrieval.store.conditions import Among, Dialect, Where
 from forage_retrieval.store.picture_file import PictureFile
 from forage_retrieval.store.shard import Shard, closed
 
@@ -46,6 +47,8 @@ _CONFIG = edge.EdgeConfig(
     max_search_threads=1,
 )
 _ACORN = edge.SearchParams(acorn=edge.AcornSearchParams(enable=True))
+# So many of the nearest are found with no filter too, and then tested against it.
+_SECOND_LOOK = 200
 _DOCUMENTS, _PICTURES = "documents", "pictures.sqlite"
 # No search runs during an update, so each is kept to a few milliseconds.
 _UPSERTED_AT_ONCE, _DELETED_AT_ONCE = 16, 256
@@ -163,9 +166,15 @@ class EdgePoints:
             return [(int(point.id), float(point.order_value or 0)) for point in shard.scroll(request)[0]]
 
     def query(self, name: str, vector: Floats | Sparse, where: Where, limit: int) -> Sequence[Scored]:
-        request = _request(name, vector, where, limit, self._of_terms if isinstance(vector, dict) else _ACORN)
-        with self.shard.reading() as shard:
-            return shard.query(request)
+        if isinstance(vector, dict):
+            return self._answer(_request(name, vector, where, limit, self._of_terms))
+        found = self._answer(_request(name, vector, where, limit, _ACORN))
+        if not self._may_miss(where):
+            return found
+        nearest = [point.id for point in self._answer(_request(name, vector, (), _SECOND_LOOK, None))]
+        passing = self._answer(_request(name, vector, [*where, Among(nearest)], _SECOND_LOOK, None))
+        merged = {point.id: point for point in (*found, *passing)}
+        return sorted(merged.values(), key=attrgetter("score"), reverse=True)[:limit]
 
     def idf(self, dimensions: Sequence[int]) -> list[float]:
         batch = edge.QueryBatchRequest(
@@ -173,6 +182,17 @@ class EdgePoints:
         )
         with self.shard.reading() as shard:
             return [points[0].score for points in shard.query_batch(batch) if points]
+
+    def _answer(self, request: edge.QueryRequest) -> Sequence[Scored]:
+        with self.shard.reading() as shard:
+            return shard.query(request)
+
+    def _may_miss(self, where: Where) -> bool:
+        """A walk that keeps to a filter misses those whose few neighbours in the graph all fail it."""
+        lists = [part for part in where if isinstance(part, Among)]
+        with self.shard.reading() as shard:
+            has_graph = shard.info().segments_count > 1
+        return has_graph and len(lists) < len(where) and all(part.negated for part in lists)
 
     @cached_property
     def _of_terms(self) -> edge.SearchParams | None:
