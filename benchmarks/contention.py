@@ -61,9 +61,11 @@ def writing(index: Index, documents: list[Json]) -> Iterator[None]:
 
 @contextmanager
 def training(index: Index, examples: list[Json]) -> Iterator[None]:
-    """It goes on until the server stops."""
-    with _running(index, ok(index.post("train", model="bert", examples=examples))["task_id"], PREPARED):
+    accepted = index.post("train", model="bert", examples=examples, seconds=60, promote=False)
+    with _running(index, ok(accepted)["task_id"], PREPARED):
         yield
+    # Or it would resume in a folder that is kept, and slow the next run's idle searches.
+    index.finished(accepted)
 
 
 @contextmanager
